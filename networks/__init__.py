@@ -1,0 +1,1 @@
+"""Small networks that are found by name."""

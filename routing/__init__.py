@@ -1,0 +1,53 @@
+"""Learn the route of least expected cost through a network with random, unknown edge costs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from routing.errors import InputError, NoRouteError, UnknownNodeError
+    from routing.network.distributions import (
+        discrete,
+        empirical,
+        exponential,
+        gamma,
+        lognormal,
+        mixture,
+        normal,
+        uniform,
+    )
+
+# Names load on first use, so that `stochroute --help` does not wait for numba.
+_EXPORTS = {
+    "routing.errors": "InputError NoRouteError UnknownNodeError",
+    "routing.network.distributions": (
+        "discrete empirical exponential gamma lognormal mixture normal uniform"
+    ),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+__all__ = [
+    "InputError",
+    "NoRouteError",
+    "UnknownNodeError",
+    "discrete",
+    "empirical",
+    "exponential",
+    "gamma",
+    "lognormal",
+    "mixture",
+    "normal",
+    "uniform",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("automata", "report"):
+        return import_module(f"routing.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'routing' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Learning automata, their environments and their exact theory. Knows no graphs."""

@@ -1,0 +1,51 @@
+"""The `stochroute` command: argument parsing and printing, nothing else.
+
+Commands import the library inside their bodies, so that `--help` stays quick.
+"""
+
+import sys
+
+import typer
+
+from routing.cli.printing import complain
+from routing.errors import InputError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Learn the route of least expected cost through a network with random edge costs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"stochroute {version('stochroute')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run the command line, turning bad input into a message and exit status 2."""
+    try:
+        app(prog_name="stochroute")
+    except InputError as error:
+        complain(f"Error: {error}")
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        complain(
+            f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}"
+        )
+        sys.exit(BAD_INPUT)

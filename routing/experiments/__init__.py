@@ -1,0 +1,1 @@
+"""Replications, comparisons and the reproductions of the papers."""

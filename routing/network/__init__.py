@@ -1,0 +1,1 @@
+"""Topology as arrays, edge costs and their notation, shortest paths and generators."""

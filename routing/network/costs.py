@@ -1,0 +1,37 @@
+"""Turn an edge's attributes into a checked cost, alike for every file format and for Python."""
+
+import math
+from typing import Any
+
+from routing.errors import InputError
+from routing.network.distributions import Cost, Distribution, check_amount, from_scipy, gamma
+from routing.network.notation import parse_cost
+
+
+def edge_cost(weight: Any, floor: float = 0.0, cv: float | None = None) -> Cost:
+    """Return the cost that a weight stands for: a float (`inf` if closed) or a distribution.
+
+    With `cv`, a plain number is the mean of a gamma whose part above the floor has that
+    coefficient of variation. The caller adds the line or the edge to any error.
+    """
+    if isinstance(weight, str):
+        weight = parse_cost(weight) if weight.strip() else None
+    if weight is None:
+        raise InputError("the weight is missing")
+    if hasattr(weight, "support"):
+        weight = from_scipy(weight)
+    if isinstance(weight, Distribution):
+        if weight.lowest < floor:
+            raise InputError(f"{weight!r:.80} can fall below its floor of {floor:g}")
+        return weight
+    if isinstance(weight, float) and weight == math.inf:
+        return math.inf
+    mean = check_amount("the weight", weight)
+    if mean < floor:
+        raise InputError(f"the weight ({mean:g}) is below its floor of {floor:g}")
+    return gamma(mean, cv * (mean - floor), floor) if cv and mean > floor else mean
+
+
+def expected(cost: Cost) -> float:
+    """Return a cost's true mean."""
+    return cost.mean if isinstance(cost, Distribution) else cost

@@ -1,0 +1,1 @@
+"""The simpy loops that know the true costs: `solve` and scenarios."""

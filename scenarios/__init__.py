@@ -1,0 +1,1 @@
+"""Live simulations that are found by name."""

@@ -1,0 +1,43 @@
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).parent.parent
+
+# numba's cache misses a change to a callee in another file, so key it by every kernel's source.
+sources = (path.read_bytes() for path in sorted((ROOT / "routing").rglob("*.py")))
+digest = hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text)).hexdigest()[:16]
+os.environ["NUMBA_CACHE_DIR"] = str(Path(tempfile.gettempdir()) / f"stochroute-tests-{digest}")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data and benchmark problems, which the repository does not hold."""
+    if not os.environ.get("STOCHROUTE_DATA"):
+        pytest.skip("STOCHROUTE_DATA is not set")
+    return Path(os.environ["STOCHROUTE_DATA"]).resolve()
+
+
+@pytest.fixture
+def stochroute(monkeypatch, capsys):
+    """Run the command in this process; the result has `returncode`, `stdout` and `stderr`."""
+    from routing.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["stochroute", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return subprocess.CompletedProcess(sys.argv, stop.value.code or 0, *capsys.readouterr())
+
+    return run
