@@ -4,14 +4,12 @@ import math
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from routing.errors import InputError
-
-LARGEST_COST = 1e100  # Squares of costs, summed over many trips, must stay finite.
+from routing.network.amounts import check_amount
 
 # Every distribution is a mixture of simple parts. A part is one row of five numbers: the
 # cumulative probability, the kind, a shift and two parameters. `sampling` draws from the rows.
@@ -161,20 +159,6 @@ def constant_part(value: float) -> bytes:
     return PART.pack(1, CONSTANT, value, 0, 0)
 
 
-def check_amount(name: str, value: Any) -> float:
-    """Return a cost or a parameter as a float, or raise unless it is finite and not negative."""
-    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, _NUMBER)):
-        raise InputError(f"{name} must be a number, not {value!r:.60}")
-    if 0 <= value <= LARGEST_COST:
-        return float(value)
-    if value < 0:
-        raise InputError(f"{name} is negative ({value!s:.30})")
-    if value > LARGEST_COST:
-        raise InputError(f"{name} must be at most {LARGEST_COST:g}")
-    raise InputError(f"{name} is NaN, not a number")
-
-
-_NUMBER: Any = Real
 _RESOLUTION = 1e-17  # A spread below this share of the mean cannot show in a float.
 
 

@@ -1,0 +1,167 @@
+"""A networkx graph as arrays: all that a learner may know about a network in advance."""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+
+from routing.compiled import Flags, Floats, Ints
+from routing.errors import InputError, UnknownNodeError, suggestion
+from routing.network.amounts import LARGEST_COST, check_amount
+
+Edge = tuple[Hashable, ...]  # (u, v), or (u, v, key) in a multigraph
+
+
+class Arcs(NamedTuple):
+    """Numbered, directed edges. Those that leave node n are `first[n]` up to `first[n + 1]`."""
+
+    first: Ints
+    tail: Ints
+    head: Ints
+    first_inward: Ints  # Those that enter n are `inward[first_inward[n] : first_inward[n + 1]]`.
+    inward: Ints
+
+
+class Topology:
+    """The nodes and edges of a graph, its floors, its closed edges and its zones, but no costs.
+
+    Nodes and edges are numbered in the graph's order. An undirected edge becomes two.
+    """
+
+    def __init__(self, graph: nx.Graph, weight: str = "weight") -> None:
+        if not isinstance(graph, nx.Graph):
+            kind = type(graph).__name__
+            raise InputError(f"expected a networkx graph, not a {kind}; routing.load reads files")
+        self.directed: bool = graph.is_directed()
+        self.nodes: list[Hashable] = list(graph)
+        self.index = dict(zip(self.nodes, range(len(self.nodes)), strict=True))
+        self.labels = [label for _, label in graph.nodes(data="label")]
+        self.through = self._read_zones(graph)
+
+        adjacency = dict(graph.adjacency())
+        neighbours = [adjacency[node] for node in self.nodes]
+        tail = np.repeat(np.arange(len(neighbours)), list(map(len, neighbours)))
+        head = np.fromiter(map(self.index.get, chain.from_iterable(neighbours)), np.int64)
+        self.keys: list[Hashable] | None = None
+        if graph.is_multigraph():
+            bundles = [bundle for around in neighbours for bundle in around.values()]
+            tail, head = np.repeat([tail, head], list(map(len, bundles)), axis=1)
+            self.keys = list(chain.from_iterable(bundles))
+        self.arcs = _index_arcs(len(self.nodes), tail, head)
+
+        attributes = edge_attributes(graph)
+        self.floor = self._read_floors([edge.get("floor", 0.0) for edge in attributes])
+        self.open = np.ones(len(attributes), np.bool_)
+        for number, edge in enumerate(attributes):
+            if isinstance(cost := edge.get(weight), _PLAIN) and _is_infinite(cost):
+                self.open[number] = False
+
+    def find(self, name: Hashable) -> int:
+        """Return the number of a node, given the node, its name as text or its unique label."""
+        if isinstance(name, Hashable) and name in self.index:
+            return self.index[name]
+        for names in (self.nodes, self.labels):
+            matches = [
+                number
+                for number, known in enumerate(names)
+                if known is not None and str(known) == str(name)
+            ]
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                choices = ", ".join(repr(self.nodes[number]) for number in matches[:10])
+                raise UnknownNodeError(f"{name!r} names several nodes; use one of {choices}")
+        near = suggestion(name, [*self.nodes, *filter(None, self.labels)])
+        raise UnknownNodeError(f"the network has no node {name!r}.{near}")
+
+    def find_edges(self, u: Hashable, v: Hashable, key: Hashable = None) -> list[int]:
+        """Return the numbers of the edges from u to v: both ways if the graph is undirected."""
+        ends = self.find(u), self.find(v)
+        edges = [
+            edge
+            for tail, head in ({ends} if self.directed else {ends, ends[::-1]})
+            for edge in range(self.arcs.first[tail], self.arcs.first[tail + 1])
+            if self.arcs.head[edge] == head
+            and (key is None or (self.keys is not None and str(self.keys[edge]) == str(key)))
+        ]
+        if not edges:
+            keyed = "" if key is None else f" with key {key!r}"
+            raise InputError(f"the network has no edge from {u!r} to {v!r}{keyed}")
+        return sorted(edges)
+
+    def usable(self, target: int) -> Flags:
+        """Mark the edges that a route to the target may take: open, and not into another zone."""
+        head = self.arcs.head
+        return self.open & (self.through[head] | (head == target)) & (head != self.arcs.tail)
+
+    def path(self, origin: int, route: Ints) -> list[Hashable]:
+        """Return the nodes along a route of edge numbers."""
+        return [self.nodes[node] for node in (origin, *self.arcs.head[route].tolist())]
+
+    def edges(self, route: Iterable[int]) -> list[Edge]:
+        """Return numbered edges as networkx names them."""
+        return [
+            (self.nodes[self.arcs.tail[edge]], self.nodes[self.arcs.head[edge]])
+            + (() if self.keys is None else (self.keys[edge],))
+            for edge in route
+        ]
+
+    @contextmanager
+    def blaming(self, edge: int) -> Iterator[None]:
+        """Add an edge's name to an error about it."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"edge {self.edges([edge])[0]!r}: {error}") from None
+
+    def _read_zones(self, graph: nx.Graph) -> Flags:
+        through = [flag for _, flag in graph.nodes(data="through", default=True)]
+        for node, flag in zip(self.nodes, through, strict=True):
+            if flag not in (True, False):
+                raise InputError(f"node {node!r}: through must be True or False, not {flag!r}")
+        return np.array(through, np.bool_)
+
+    def _read_floors(self, floors: list[Any]) -> Floats:
+        if set(map(type, floors)) <= {float, int}:
+            numbers = np.array(floors, np.float64)
+            if np.all((numbers >= 0) & (numbers <= LARGEST_COST)):
+                return numbers
+        for edge, floor in enumerate(floors):
+            with self.blaming(edge):
+                floors[edge] = check_amount("the floor", _number(floor))
+        return np.array(floors, np.float64)
+
+
+def edge_attributes(graph: nx.Graph) -> list[dict[str, Any]]:
+    """Return each edge's attributes, in the order in which `Topology` numbers the edges."""
+    adjacency = dict(graph.adjacency())
+    found = [edge for node in graph for edge in adjacency[node].values()]
+    return (
+        [edge for bundle in found for edge in bundle.values()] if graph.is_multigraph() else found
+    )
+
+
+def _index_arcs(node_count: int, tail: Ints, head: Ints) -> Arcs:
+    nodes = np.arange(node_count + 1)
+    inward = np.argsort(head, kind="stable")
+    first, first_inward = np.searchsorted(tail, nodes), np.searchsorted(head[inward], nodes)
+    return Arcs(first, np.ascontiguousarray(tail), np.ascontiguousarray(head), first_inward, inward)
+
+
+_PLAIN = (float, str, np.floating)
+
+
+def _number(value: Any) -> Any:
+    """Read a number that is stored as text, as GraphML files have them."""
+    try:
+        return float(value) if isinstance(value, str) else 0.0 if value is None else value
+    except ValueError:
+        return value
+
+
+def _is_infinite(weight: Any) -> bool:
+    return bool(_number(weight) == math.inf)
