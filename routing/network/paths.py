@@ -56,8 +56,8 @@ def search(arcs: Arcs, usable: Flags, weights: Floats, target: int, until: int, 
         tree.distance[node] = math.inf
         tree.next_edge[node] = NO_EDGE
     tree.distance[target] = 0.0
-    waiting = _push(tree.heap_key, tree.heap_node, 0, 0.0, target)
-    settled = 0
+    tree.heap_key[0], tree.heap_node[0] = 0.0, target
+    waiting, settled = 1, 0
     while waiting:
         distance, node = tree.heap_key[0], tree.heap_node[0]
         waiting = _pop(tree.heap_key, tree.heap_node, waiting)
@@ -90,10 +90,10 @@ def follow(arcs: Arcs, tree: Tree, origin: int, route: Ints) -> int:
 
 @kernel
 def _push(keys: Floats, nodes: Ints, size: int, key: float, node: int) -> int:
-    slot = size
-    while slot > 0 and key < keys[parent := (slot - 1) >> 1]:
+    slot, parent = size, (size - 1) >> 1
+    while slot > 0 and key < keys[parent]:
         keys[slot], nodes[slot] = keys[parent], nodes[parent]
-        slot = parent
+        slot, parent = parent, (parent - 1) >> 1
     keys[slot], nodes[slot] = key, node
     return size + 1
 
