@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from routing.errors import InputError, NoRouteError, UnknownNodeError
-    from routing.formats import load
+    from routing.formats import load, save
     from routing.network.distributions import (
         discrete,
         empirical,
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that `stochroute --help` does not wait for numba.
 _EXPORTS = {
     "routing.errors": "InputError NoRouteError UnknownNodeError",
-    "routing.formats": "load",
+    "routing.formats": "load save",
     "routing.network.distributions": (
         "discrete empirical exponential gamma lognormal mixture normal uniform"
     ),
@@ -39,6 +39,7 @@ __all__ = [
     "lognormal",
     "mixture",
     "normal",
+    "save",
     "uniform",
 ]
 

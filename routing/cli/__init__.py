@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from routing.cli.info import info
 from routing.cli.printing import complain
 from routing.errors import InputError
 
@@ -18,6 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(info)
 
 
 def _show_version(wanted: bool) -> None:

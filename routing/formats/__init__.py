@@ -1,5 +1,11 @@
-"""One reader per file format, each returning a networkx graph."""
+"""Read and write network files.
 
-from routing.formats.loading import load
+`content` tells the format from the bytes. That format's reader makes a `Listing` of what the file
+says. `weights` turns its attributes into costs, and `building` its rows into a networkx graph.
+"""
 
-__all__ = ["load"]
+from routing.formats.listing import Options
+from routing.formats.loading import load, read
+from routing.formats.saving import save
+
+__all__ = ["Options", "load", "read", "save"]

@@ -1,16 +1,33 @@
-"""Load a network from a CSV table or node-link JSON."""
+"""Find a file, pass it to the reader of its format, and build the graph."""
 
-import csv
-import json
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import networkx as nx
 
-from routing.errors import InputError
-from routing.network.costs import edge_cost
-from routing.network.distributions import empirical, gamma
+from routing.errors import InputError, suggestion
+from routing.formats import content
+from routing.formats.building import Reading, build
+from routing.formats.dimacs import read_dimacs
+from routing.formats.gml import read_gml
+from routing.formats.graphml import read_graphml
+from routing.formats.listing import Listing, Options
+from routing.formats.nodelink import read_json
+from routing.formats.tables import read_parquet, read_text_table, read_xlsx
+from routing.formats.tntp import read_tntp
+
+_BINARY_READERS = {"xlsx": read_xlsx, "Parquet": read_parquet}
+_TEXT_READERS = {
+    "table": read_text_table,
+    "TNTP": read_tntp,
+    "GraphML": read_graphml,
+    "GML": read_gml,
+    "JSON": read_json,
+    "DIMACS": read_dimacs,
+}
 
 
 def load(
@@ -23,37 +40,72 @@ def load(
     missing: str | None = None,
     flows: str | Path | None = None,
 ) -> nx.Graph:
-    """Read a network file, or a bundled network by name."""
-    file = Path(path)
-    if not file.is_file():
-        file = Path(str(resources.files("routing.networks") / f"{path}.json"))
-    if not file.is_file():
-        raise InputError(f"{path}: no such file")
-    text = file.read_text(encoding="utf-8-sig")
-    graph = nx.Graph() if undirected else nx.DiGraph()
-    if text.startswith("{"):
-        document = json.loads(text)
-        graph.graph.update(document["graph"])
-        graph.add_nodes_from((node.pop("id"), node) for node in document["nodes"])
-        rows = document["edges"]
-    else:
-        rows = list(csv.DictReader(text.splitlines()))
-    measured: dict[Any, list[Any]] = {}
-    for line, row in enumerate(rows, 2):
+    """Read a network file, or a bundled network by its name, as a networkx graph.
+
+    Nodes are text. Each edge has a `weight`, a float or a distribution, and perhaps a `floor`.
+    A file that is damaged or ambiguous raises `InputError`.
+
+    weight: the column or attribute that holds the costs, or "hops" or "distance".
+    cv: makes plain numbers the means of gamma costs with this coefficient of variation.
+    undirected: every edge runs both ways.
+    repeats: whether a table's rows that repeat an edge are "samples" or "parallel" edges.
+    missing: "drop" leaves out edges that have no cost.
+    flows: a TNTP file of volumes, whose congested times become the means.
+    """
+    return read(path, Options(weight, cv, undirected, repeats, missing, flows)).graph
+
+
+def read(path: str | Path, options: Options) -> Reading:
+    """Return the graph that `load` gives, with an account of how the file was understood."""
+    with content.blaming(path), _collector_paused():
+        listing = _list(_locate(path), options)
+        if options.flows is not None and (listing.format != "TNTP" or options.weight):
+            raise InputError("--flows goes only with a TNTP network, and without --weight")
         try:
-            floor = float(row.get("floor") or 0)
-            if "sd" in row:
-                row["weight"] = gamma(float(row["mean"]), float(row["sd"]), floor)
-            cost = edge_cost(
-                row[weight or ("weight" if "weight" in row else [*row][-1])], floor, cv
-            )
-        except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
-        if "day" in row or "date" in row or repeats == "samples":
-            measured.setdefault((row["source"], row["target"]), []).append(cost)
-        graph.add_edge(row["source"], row["target"], weight=cost)
-        if "floor" in row:
-            graph.edges[row["source"], row["target"]]["floor"] = floor
-    for edge, values in measured.items():
-        graph.edges[edge]["weight"] = empirical(values)
-    return graph
+            return build(listing, options)
+        except RecursionError:
+            raise InputError("a value is nested too deeply") from None
+
+
+def _locate(name: str | Path) -> Path:
+    path = Path(name)
+    if path.exists() and not path.is_dir():
+        return path
+    folder = resources.files("routing.networks")
+    bundled = {
+        file.name.removesuffix(".json"): file
+        for file in folder.iterdir()
+        if file.name.endswith(".json")
+    }
+    if str(name) in bundled:
+        return Path(str(bundled[str(name)]))
+    if path.is_dir():
+        if links := content.find_file(path, ["link"]):
+            return links
+        raise InputError("this is a folder, and it has no GMNS link table")
+    nearby = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
+    raise InputError(
+        f"no such file or bundled network.{suggestion(path.name, [*bundled, *nearby])}"
+    )
+
+
+def _list(path: Path, options: Options) -> Listing:
+    data = content.read_bytes(path)
+    if format := content.binary_format(data):
+        return _BINARY_READERS[format](data, path, options)
+    text = content.decode(data)
+    if (format := content.text_format(text)) not in _TEXT_READERS:
+        raise InputError(f"{format} files are not supported; save the network as a table")
+    return _TEXT_READERS[format](text, path, options)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows and edges hold no cycles, yet scanning them for garbage would double the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -1,11 +1,15 @@
 """Turn an edge's attributes into a checked cost, alike for every file format and for Python."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from routing.errors import InputError
-from routing.network.distributions import Cost, Distribution, check_amount, from_scipy, gamma
+from routing.network.amounts import check_amount
+from routing.network.distributions import Cost, Distribution, from_scipy, gamma
 from routing.network.notation import parse_cost
+
+DAYS = "measured_on"  # The edge attribute with the day of each value of an empirical weight
 
 
 def edge_cost(weight: Any, floor: float = 0.0, cv: float | None = None) -> Cost:
@@ -35,3 +39,14 @@ def edge_cost(weight: Any, floor: float = 0.0, cv: float | None = None) -> Cost:
 def expected(cost: Cost) -> float:
     """Return a cost's true mean."""
     return cost.mean if isinstance(cost, Distribution) else cost
+
+
+def measurements(edge: Mapping[str, Any]) -> tuple[Sequence[str], Sequence[float]] | None:
+    """Return the days and the values of an edge's measurements, if they are dated."""
+    days, weight = edge.get(DAYS), edge.get("weight")
+    if days is None or not isinstance(weight, Distribution) or weight.name != "empirical":
+        return None
+    [values] = weight.arguments
+    if len(days) != len(values):
+        raise InputError(f"{len(values)} measurements have {len(days)} days in {DAYS}")
+    return days, values

@@ -1,0 +1,75 @@
+"""Read single cells, which hold text or, in typed formats, any value."""
+
+import math
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from routing.errors import InputError
+from routing.network.distributions import CONSTRUCTORS
+
+NOTATION = re.compile(rf"(?i:{'|'.join(CONSTRUCTORS)}) ?\(")
+
+_NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-"}
+_NUMERIC = re.compile(r"(?i)[-+]?([.,]?\d[\d.,'\u2019\xa0\u202f]*(e[-+]?\d+)?|inf|infinity|nan)")
+_FLAGS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "directed"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "undirected"), False),
+}
+_TIME_OF_DAY = re.compile(r"(?i)(T|\b)\d\d?:\d\d[:.,\d]*( ?[ap]m)?( ?(Z|UTC|[-+]\d\d:?\d*))?")
+
+
+def as_text(cell: Any) -> str:
+    """Return a cell as typed. Spreadsheets and data frames store the name 7 as 7.0."""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else repr(cell).removesuffix(".0")
+    if isinstance(cell, list):  # JSON's spelling of a tuple
+        return str(tuple(cell))
+    return "" if cell is None else str(cell).strip()
+
+
+def is_missing(cell: Any) -> bool:
+    """Tell whether a cell where a value belongs is blank or says that there is none."""
+    return as_text(cell).casefold() in _NO_VALUE
+
+
+def looks_like_cost(cell: Any) -> bool:
+    """Tell whether a cell looks like a number or a distribution, valid or not."""
+    text = as_text(cell)
+    return bool(_NUMERIC.fullmatch(text) or NOTATION.match(text))
+
+
+def as_number(cell: Any) -> float | None:
+    """Return a cell as a float, or None if it is missing."""
+    if is_missing(cell):
+        return None
+    try:
+        return float(as_text(cell))
+    except ValueError:
+        raise InputError(f"{cell!r:.60} is not a number") from None
+
+
+def as_flag(cell: Any) -> bool | None:
+    """Return a cell as true or false, or None if it is missing."""
+    if is_missing(cell):
+        return None
+    flag = _FLAGS.get(as_text(cell).casefold())
+    if flag is None:
+        raise InputError(f"{cell!r:.60} is neither true nor false")
+    return flag
+
+
+def as_day(cell: Any) -> str:
+    """Return the day of a date or timestamp.
+
+    Days are only ever compared, so it does not matter whether 01/02 is in January or February.
+    """
+    text = as_text(cell)
+    if compact := re.fullmatch(r"(20\d\d[01]\d[0-3]\d)T?\d{4}(\d\d)?Z?", text):
+        return compact[1]
+    if number := re.fullmatch(r"(\d+)([.,]\d+)?", text):
+        digits = number[1]
+        if len(digits) in (10, 13, 16, 19):  # Unix time, from seconds to nanoseconds
+            return datetime.fromtimestamp(int(digits[:10]), UTC).date().isoformat()
+        return digits if len(digits) == 5 else text  # A spreadsheet's time is a fraction of a day.
+    return " ".join(_TIME_OF_DAY.sub("", text).split()) or text

@@ -1,0 +1,167 @@
+"""Write a graph as CSV, GraphML or JSON, such that `load` gives the same network back."""
+
+import csv
+import io
+import json
+import math
+import re
+import unicodedata
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+
+from routing.errors import InputError
+from routing.files import escape_formula, write_atomically
+from routing.formats.cells import as_flag, as_number
+from routing.formats.content import blaming
+from routing.network.amounts import check_amount
+from routing.network.costs import DAYS, edge_cost, measurements
+from routing.network.distributions import Distribution
+from routing.network.notation import LONGEST_CELL
+
+# Text that `load` would change, or that XML cannot hold.
+_UNSAVABLE = re.compile(r"\A\s|\s\Z|\A\Z|[\0\r\ud800-\udfff]")
+_NOT_XML = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def save(graph: nx.Graph, path: str | Path) -> None:
+    """Write a network in the format that the extension names: .csv, .graphml or .json.
+
+    Costs, floors, direction, parallel edges, zones and days are kept, or else `InputError` is
+    raised and nothing is written. GraphML and JSON also keep coordinates, labels, isolated nodes
+    and the graph's name, source and target.
+    """
+    if not isinstance(graph, nx.Graph):
+        raise InputError(f"save takes a networkx graph and a path, not a {type(graph).__name__}")
+    with blaming(path):
+        write = _WRITERS.get(Path(path).suffix.lower())
+        if write is None:
+            raise InputError(f"the name must end in one of {', '.join(_WRITERS)}")
+        write_atomically(path, write(_checked_copy(graph)))
+
+
+def _checked_copy(graph: nx.Graph) -> nx.Graph:
+    """Return the graph with text for nodes, and with only those attributes that `load` reads."""
+    if not graph.number_of_edges():
+        raise InputError("the graph has no edges")
+    names = {node: _name(node) for node in graph}
+    if len(set(names.values())) < len(names):
+        [(name, _)] = Counter(names.values()).most_common(1)
+        raise InputError(f"two nodes would both be saved as {name!r}")
+    copy = graph.__class__()
+    copy.graph = {k: str(graph.graph[k]) for k in ("name", "source", "target") if k in graph.graph}
+    for node, attributes in graph.nodes(data=True):
+        with blaming(f"node {node!r}"):
+            copy.add_node(names[node], **_node(attributes))
+    for u, v, *key, attributes in _edges(graph):
+        try:
+            copy.add_edge(names[u], names[v], *map(_key, key), **_edge(attributes))
+        except InputError as error:
+            raise InputError(f"edge {(u, v, *key)!r}: {error}") from None
+    return copy
+
+
+def _edges(graph: nx.Graph) -> Any:
+    return graph.edges(keys=True, data=True) if graph.is_multigraph() else graph.edges(data=True)
+
+
+def _name(node: Any) -> str:
+    name = unicodedata.normalize("NFC", str(node))
+    if _UNSAVABLE.search(name):
+        raise InputError(f"the node {node!r:.60} would not be read back under that name; rename it")
+    return name
+
+
+def _key(key: Any) -> int | str:
+    return key if type(key) is int else str(key)
+
+
+def _node(attributes: dict[str, Any]) -> dict[str, Any]:
+    point = {axis: as_number(attributes.get(axis)) for axis in "xy"}
+    known = all(value is not None and math.isfinite(value) for value in point.values())
+    node: dict[str, Any] = point if known else {}
+    if attributes.get("label") is not None:
+        node["label"] = str(attributes["label"])
+    if as_flag(attributes.get("through")) is False:
+        node["through"] = False
+    return node
+
+
+def _edge(attributes: dict[str, Any]) -> dict[str, Any]:
+    edge: dict[str, Any] = {}
+    if attributes.get("floor") is not None:
+        edge["floor"] = check_amount("the floor", as_number(attributes["floor"]))
+    cost = edge["weight"] = edge_cost(attributes.get("weight"), edge.get("floor", 0.0))
+    if isinstance(cost, Distribution) and cost.name == "scipy":
+        raise InputError("a SciPy distribution has no notation; use one such as routing.gamma")
+    if dated := measurements({**attributes, "weight": cost}):
+        edge[DAYS] = list(map(str, dated[0]))
+    return edge
+
+
+def _notation(cost: Any) -> str:
+    text = repr(cost)
+    if len(text) > LONGEST_CELL:
+        raise InputError(f"{text:.40}... is longer than a cost may be, {LONGEST_CELL:,} characters")
+    return text
+
+
+def _csv(graph: nx.Graph) -> str:
+    if any("through" in node for node in graph.nodes.values()):
+        raise InputError("CSV would lose the zones, which no route may pass; use .graphml or .json")
+    rows = []
+    for u, v, *key, edge in _edges(graph):
+        row = {"source": escape_formula(u), "target": escape_formula(v), "floor": edge.get("floor")}
+        row["key"] = escape_formula(str(key[0])) if key else None
+        row["directed"] = None if graph.is_directed() else "false"
+        if dated := measurements(edge):
+            days = map(escape_formula, dated[0])
+            rows += [row | {"day": d, "weight": w} for d, w in zip(days, dated[1], strict=True)]
+        else:
+            rows.append(row | {"weight": _notation(edge["weight"])})
+    header = ["source", "target", "key", "day", "weight", "floor", "directed"]
+    header = [name for name in header if any(row.get(name) is not None for row in rows)]
+    if "day" in header and len(rows) == graph.number_of_edges():
+        raise InputError("CSV would lose the days, as no edge has two; use .graphml or .json")
+    file = io.StringIO()
+    writer = csv.DictWriter(file, header, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    text = file.getvalue()
+    return text if text.isascii() else f"\ufeff{text}"  # Excel needs the mark to see UTF-8.
+
+
+def _graphml(graph: nx.Graph) -> str:
+    edges = [edge for *_, edge in _edges(graph)]
+    if any(isinstance(edge["weight"], Distribution) for edge in edges):  # A key has one type.
+        for edge in edges:
+            edge["weight"] = _notation(edge["weight"])
+    for edge in edges:
+        if DAYS in edge:
+            edge[DAYS] = json.dumps(edge[DAYS])
+    file = io.BytesIO()
+    nx.write_graphml_xml(graph, file)
+    text = file.getvalue().decode()
+    if control := _NOT_XML.search(text):
+        raise InputError(f"XML cannot hold the character {control[0]!r}; use .json")
+    return text
+
+
+def _json(graph: nx.Graph) -> str:
+    for *_, edge in _edges(graph):
+        if isinstance(edge["weight"], Distribution) or edge["weight"] == math.inf:
+            edge["weight"] = _notation(edge["weight"])
+    document = nx.node_link_data(graph, edges="edges")
+    # One node or edge on each line, so that people can read and compare the files.
+    parts = (
+        f'  "{name}": [\n    ' + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
+        if isinstance(value, list)
+        else f'  "{name}": {json.dumps(value)}'
+        for name, value in document.items()
+    )
+    return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+_WRITERS = {".csv": _csv, ".graphml": _graphml, ".json": _json}

@@ -1,0 +1,138 @@
+"""Tables of edges, however they are stored, with GMNS links and the table of nodes beside them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from routing.errors import InputError
+from routing.files import unescape_formula
+from routing.formats import columns, content, gmns, grids, sheets
+from routing.formats.cells import as_text
+from routing.formats.delimited import SEPARATORS, read_delimited
+from routing.formats.listing import Listing, Options
+from routing.formats.nodes import Nodes
+from routing.formats.table import Table
+
+
+def read_text_table(text: str, path: Path, options: Options) -> Listing:
+    """Read CSV, TSV or an edge list."""
+    table = _spread_dictionaries(read_delimited(text, grids.is_edge_header))
+    return table_listing(
+        f"table, separated by {SEPARATORS[table.separator or ',']}", table, path, options
+    )
+
+
+def read_xlsx(data: bytes, path: Path, options: Options) -> Listing:
+    """Read the sheet of a workbook that holds edges."""
+    book = sheets.read_workbook(data)
+    table = sheets.sheet_with(book, grids.is_edge_header) or sheets.headerless_sheet(book)
+    return table_listing("xlsx workbook", table, path, options, book)
+
+
+def read_parquet(data: bytes, path: Path, options: Options) -> Listing:
+    """Read a Parquet table."""
+    return table_listing("Parquet table", sheets.read_parquet(data), path, options)
+
+
+def table_listing(
+    format: str, table: Table, path: Path, options: Options, book: sheets.Sheets | None = None
+) -> Listing:
+    """Take the ends of the edges out of a table; its other columns are their attributes."""
+    ends = columns.find_ends(table.columns)
+    if ends is None:
+        names = columns.listed(table.columns)
+        raise InputError(f"found no columns such as source and target among {names}")
+    is_gmns = gmns.is_link_table(ends)
+    sources, targets = _node_names(*map(table.columns.pop, ends))
+    for end, nodes in zip(ends, (sources, targets), strict=True):
+        if not all(nodes):
+            raise table.error(nodes.index(""), f"the node in the column {end!r} is missing")
+    _refuse_totals(table, sources, targets)
+
+    listing = Listing(f"GMNS {format}" if is_gmns else format, sources, targets, table)
+    if is_gmns and options.weight is None:
+        listing.weights = gmns.free_flow_times(table)
+    if is_gmns or (options.weight or "").casefold() == "distance":
+        listing.nodes = _nodes_in(book or {}) or _nodes_beside(path) or Nodes()
+    return listing
+
+
+def _node_names(*cells: Sequence[Any]) -> list[list[str]]:
+    """Return columns of node names. Each name is tidied once, and then shared by all its rows."""
+    typed = [c if set(map(type, c)) == {str} else list(map(as_text, c)) for c in cells]
+    names = [
+        {cell: unescape_formula(unicodedata.normalize("NFC", cell.strip())) for cell in set(column)}
+        for column in typed
+    ]
+    # A data frame turns one column of whole numbers into 1.0, 2.0 and leaves the other alone.
+    if any(all(map(str.isdigit, column.values())) for column in names):
+        for column in names:
+            if all(re.fullmatch(r"\d+\.0", name) for name in column.values()):
+                column.update({cell: name[:-2] for cell, name in column.items()})
+    return [list(map(tidy.__getitem__, c)) for tidy, c in zip(names, typed, strict=True)]
+
+
+def _refuse_totals(table: Table, sources: list[str], targets: list[str]) -> None:
+    """Where nodes are numbers, a spreadsheet's row of sums would pass for an edge."""
+    if sources and columns.bare(sources[-1]) in ("total", "totals", "grandtotal", "sum"):
+        if all(map(str.isdigit, chain(sources[:-1], targets))) and len(sources) > 1:
+            raise table.error(table.size - 1, "this is a row of totals, not an edge; remove it")
+
+
+def _spread_dictionaries(table: Table) -> Table:
+    """Read the attributes of networkx's own edge lists: `a b {'weight': 3}`."""
+    cells = table.columns.get("3")
+    if cells and len(table.columns) == 3 and cells[0].startswith("{"):
+        records = table.convert(_dictionary, table.columns.pop("3"))
+        table.columns = Table.from_records(records, table.place).columns | table.columns
+    return table
+
+
+def _dictionary(cell: str) -> dict[str, str]:
+    if not cell.rstrip().endswith("}"):
+        raise InputError(f"{cell!r:.60} is not a whole dictionary of attributes")
+    return {name: "".join(spellings).strip() for name, *spellings in _ITEM.findall(cell)}
+
+
+_ITEM = re.compile(
+    r"""['"](\w+)['"]: *(?:'([^']*)'|"([^"]*)"|np\.\w+\(([^()]*)\)|(.*?)(?=, *['"]\w+['"]:|\}\s*$))"""
+)
+
+
+def _nodes_in(book: sheets.Sheets) -> Nodes | None:
+    named = {title: rows for title, rows in book.items() if "node" in title.casefold()}
+    table = sheets.sheet_with(named, grids.is_node_header)
+    return _nodes(table, "a sheet of the workbook") if table else None
+
+
+def _nodes_beside(path: Path) -> Nodes | None:
+    stem = path.name.lower().removesuffix(".gz").rsplit(".", 1)[0]
+    twin = re.sub("link|edge", "node", stem)
+    stems = [name for name in (twin, "node", "nodes") if name != stem]
+    file = content.find_file(path.parent, stems, path.suffix)
+    return _read_nodes(file) if file else None
+
+
+def _read_nodes(file: Path) -> Nodes:
+    """Read a table of nodes from a file of its own."""
+    with content.blaming(file.name):
+        data = content.read_bytes(file)
+        table: Table | None
+        match content.binary_format(data):
+            case "xlsx":
+                table = sheets.sheet_with(sheets.read_workbook(data), grids.is_node_header)
+            case "Parquet":
+                table = sheets.read_parquet(data)
+            case _:
+                table = read_delimited(content.decode(data), grids.is_node_header)
+        return _nodes(table, file.name)
+
+
+def _nodes(table: Table | None, file: str) -> Nodes:
+    name = table.find("nodeid", *columns.NODE) if table else None
+    if table is None or name is None:
+        raise InputError("found no column of nodes, such as node_id")
+    return Nodes.from_table(_node_names(table.columns.pop(name))[0], table, file)

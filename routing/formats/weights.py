@@ -1,0 +1,128 @@
+"""Choose what the edges cost and turn it into checked costs, alike for every format."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from routing.errors import InputError, suggestion
+from routing.formats import columns
+from routing.formats.cells import as_text, is_missing, looks_like_cost
+from routing.formats.distance import distances
+from routing.formats.listing import Listing, Weights
+from routing.formats.table import Table
+from routing.network.amounts import LARGEST_COST, check_amount
+from routing.network.costs import edge_cost
+from routing.network.distributions import Cost, Distribution, gamma
+
+_WITHOUT_COSTS = "--weight hops, or --weight distance if the nodes have coordinates"
+
+
+def choose_weights(listing: Listing, wanted: str | None) -> Weights:
+    """Return the weights that the user asks for, or else those that the file clearly means."""
+    table = listing.attributes
+    if wanted is None and listing.weights:
+        return listing.weights
+    usual = _clear_choice(table)
+    name = usual if wanted is None else _named(table, wanted)
+    if name is not None:
+        # A floor or a bare `sd` describes the usual weight, not another column in other units.
+        return _from_column(table, name, described=usual in (name, None))
+    if wanted is None:
+        raise _unclear(table)
+    if wanted.casefold() == "hops":
+        return Weights("1 for each hop", [1.0] * table.size)
+    if wanted.casefold() == "distance":
+        return distances(listing)
+    hint = suggestion(wanted, table.filled()) or f" Columns: {columns.listed(table.filled())}."
+    raise InputError(f"--weight {wanted!r} is no column with values, nor hops or distance.{hint}")
+
+
+def to_costs(weights: Weights, table: Table, cv: float | None, drop: bool) -> list[Cost | None]:
+    """Return each row's cost, or None if it has none and may be dropped."""
+    if not (cv or weights.floors or weights.sds) and set(map(type, weights.cells)) <= {str, float}:
+        with suppress(ValueError):  # The usual large file is all valid numbers: check them at once.
+            numbers: list[Any] = list(map(float, weights.cells))
+            if np.min(array := np.array(numbers)) >= 0 and np.max(array) <= LARGEST_COST:
+                return numbers
+    absent = [None] * table.size
+    cost_of = partial(_cost, cv, drop)
+    return table.convert(cost_of, weights.cells, weights.floors or absent, weights.sds or absent)
+
+
+def _cost(
+    cv: float | None, drop: bool, cell: Any, floor: float | None, sd: float | None
+) -> Cost | None:
+    if is_missing(cell):
+        if drop:
+            return None
+        shown = f" ({cell!r})" if as_text(cell) else ""
+        raise InputError(f"the weight is missing{shown}; --missing drop leaves such edges out")
+    floor = 0.0 if floor is None else check_amount("the floor", floor)
+    if sd is None:
+        return edge_cost(cell, floor, cv)
+    mean = edge_cost(cell, floor)
+    if isinstance(mean, Distribution):
+        raise InputError("a distribution cannot have an sd beside it")
+    return mean if mean == np.inf else gamma(mean, sd, floor)
+
+
+def _from_column(table: Table, name: str, described: bool) -> Weights:
+    filled = table.filled()
+    floor = table.find("floor") if described else None
+    sd = columns.find_sd(filled, name)
+    if sd is None and described and columns.names_a_cost(name) and not table.find("mean"):
+        sd = columns.find_sd(filled, "mean")
+    roles = {"column": name, "sd": sd, "floor": floor}
+    return Weights(
+        ", ".join(f"{role} {column!r}" for role, column in roles.items() if column),
+        table.respelled(name),
+        table.numbers(floor) if floor else None,
+        table.numbers(sd) if sd else None,
+    )
+
+
+def _named(table: Table, wanted: str) -> str | None:
+    return wanted if wanted in table.filled() else table.find(columns.bare(wanted))
+
+
+def _candidates(table: Table) -> list[str]:
+    """Return the columns that could be costs, by their name or by what they hold."""
+    return [
+        name
+        for name in table.filled()
+        if not columns.has_other_role(name)
+        and (
+            (columns.names_a_cost(name) and columns.bare(name) != "time")  # Often a time of day.
+            or looks_like_cost(next((c for c in table.columns[name] if not is_missing(c)), None))
+        )
+    ]
+
+
+def _clear_choice(table: Table) -> str | None:
+    candidates = _candidates(table)
+    named = list(filter(columns.names_a_cost, candidates))
+    best_first = (
+        [name for name in named if columns.bare(name) == "weight"],
+        [
+            name
+            for name in named
+            if columns.bare(name) == "mean" and columns.find_sd(candidates, name)
+        ],
+        named,
+        candidates,
+        list(filter(columns.names_a_cost, table.columns)),  # So that the error can name a line.
+    )
+    choices = next(filter(None, best_first), [])
+    return choices[0] if len(choices) == 1 and not columns.denies_a_cost(choices[0]) else None
+
+
+def _unclear(table: Table) -> InputError:
+    if candidates := _candidates(table):
+        return InputError(
+            "it is not clear which column holds the costs. "
+            f"Choose one of {columns.listed(candidates)} with --weight, or use {_WITHOUT_COSTS}"
+        )
+    others = f" among {columns.listed(table.filled())}" if table.filled() else ""
+    return InputError(f"found no column of costs{others}; use {_WITHOUT_COSTS}")
