@@ -6,6 +6,7 @@ The loop chooses with `cumsum` and `searchsorted`, which is quicker than `Genera
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -62,9 +63,9 @@ def bulk(rng: np.random.Generator, changing: bool) -> int:
     return int(trials.steps.sum())
 
 
-def nanoseconds_per_step(run: Callable[..., int], *arguments: object) -> float:
+def nanoseconds_per_step(run: Callable[[], int]) -> float:
     began = time.process_time_ns()
-    steps = run(*arguments)
+    steps = run()
     return (time.process_time_ns() - began) / steps
 
 
@@ -72,9 +73,9 @@ def main() -> None:
     rng = np.random.default_rng(0)
     print(f"Nanoseconds of CPU time a step, the best of {REPEATS}, and how many times faster")
     for name, loop, changing in (("fixed", numpy_fixed, False), ("changing", numpy_changing, True)):
-        runs = [(loop, rng), (single, rng, changing), (bulk, rng, changing)]
+        runs = [partial(loop, rng), partial(single, rng, changing), partial(bulk, rng, changing)]
         # Taking turns spreads the machine's noise over all three.
-        times = [[nanoseconds_per_step(*run) for run in runs] for _ in range(REPEATS)]
+        times = [[nanoseconds_per_step(run) for run in runs] for _ in range(REPEATS)]
         baseline, one, many = np.min(times, axis=0)
         print(
             f"{name:>8} set: NumPy loop {baseline:.0f}, "

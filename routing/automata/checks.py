@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
 from numbers import Real
 from typing import Any
 
@@ -15,9 +16,10 @@ _NUMBER: Any = (float, int, np.bool_, Real)  # Real comes last, as its test is s
 
 def check_finite(name: str, value: Any) -> float:
     """Return a number that is neither infinite nor NaN."""
-    if not (isinstance(value, _NUMBER) and -math.inf < value < math.inf):
-        raise InputError(f"{name} must be a finite number, not {value!r:.60}")
-    return float(value)
+    with suppress(OverflowError):
+        if isinstance(value, _NUMBER) and math.isfinite(value):
+            return float(value)
+    raise InputError(f"{name} must be a finite number, not {value!r:.60}")
 
 
 def check_share(name: str, value: Any) -> float:

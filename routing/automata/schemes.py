@@ -144,6 +144,10 @@ class CustomEM(_FunctionScheme):
         return kept, kept
 
 
+def _zero(scaled: Floats) -> float:
+    return 0.0
+
+
 @dataclass(frozen=True)
 class AbsolutelyExpedient(_FunctionScheme):
     """Lakshmivarahan and Thathachar's nonlinear family, on the scaled vector p.
@@ -153,7 +157,7 @@ class AbsolutelyExpedient(_FunctionScheme):
     """
 
     on_reward: Function
-    on_penalty: Function = lambda p: 0.0
+    on_penalty: Function = _zero
 
     def _build_rule(self) -> Rule:
         _check_function("on_reward", self.on_reward)

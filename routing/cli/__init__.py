@@ -9,6 +9,7 @@ import typer
 
 from routing.cli.info import info
 from routing.cli.printing import complain
+from routing.cli.reproduce import reproduce
 from routing.errors import InputError
 
 BAD_INPUT = 2
@@ -19,6 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(reproduce)
 app.command()(info)
 
 

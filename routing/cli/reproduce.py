@@ -1,0 +1,168 @@
+"""`stochroute reproduce`: run one of the papers' experiments, and print and save the result."""
+
+import csv
+import io
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from routing.cli.options import Json, Seed
+from routing.cli.printing import compile_notice, say, say_json, say_table
+from routing.errors import InputError, suggestion
+from routing.files import write_atomically
+
+
+@dataclass(frozen=True)
+class _Reproduction:
+    """How to run and show one experiment."""
+
+    run: Callable[..., Any]  # Takes `trials` and `seed`; returns a dataclass with those and `rows`.
+    plot: Callable[[Any, Any], object]  # Takes the result and axes.
+    title: str
+    columns: dict[str, Callable[[Any], object]]  # Each heading, and how a row fills it.
+    notes: Callable[[Any], Sequence[str]]
+
+
+def _tables() -> _Reproduction:
+    from routing.experiments.tables import reproduce_tables
+    from routing.report.papers import plot_tables
+
+    return _Reproduction(
+        reproduce_tables,
+        plot_tables,
+        "Thathachar and Harita, Tables I to III",
+        {
+            "Table": lambda row: row.table,
+            "Rate": lambda row: row.rate,
+            "Steps": lambda row: _estimate(row.steps, row.steps_se, 1),
+            "Paper's steps": lambda row: _estimate(row.paper_steps, row.paper_steps_se, 0),
+            "Wrong": lambda row: _estimate(row.wrong, row.wrong_se, 2),
+            "Paper's wrong": lambda row: _number(row.paper_wrong, 0),
+            "Unfinished": lambda row: _number(row.unfinished, 2),
+        },
+        lambda result: [
+            "Wrong and unfinished trials are out of 50, the number that the paper ran.",
+            "The paper's errors are judged from the spread of ours. Its last row is illegible.",
+        ],
+    )
+
+
+def _em_variance() -> _Reproduction:
+    from routing.experiments.em_variance import PAPER_MINIMUM, reproduce_em_variance
+    from routing.report.papers import plot_em_variance
+
+    return _Reproduction(
+        reproduce_em_variance,
+        plot_em_variance,
+        "Oommen and Thathachar, Figure 2: the limiting variance of the best action's probability",
+        {
+            "b": lambda row: row.b,
+            "Capped": lambda row: _estimate(row.variance, row.variance_se, 4),
+            "As printed": lambda row: _estimate(row.printed_variance, row.printed_variance_se, 4),
+            "Runs below 0": lambda row: f"{row.negative_share:.1%}",
+            "Runs diverged": lambda row: row.diverged,
+        },
+        lambda result: [
+            f"The exact variance at b = 0 is {result.exact_variance:.6f}.",
+            f"The paper gives no values, but a minimum near b = {PAPER_MINIMUM}. As printed, "
+            f"ours is at {min(result.rows, key=lambda row: row.printed_variance).b}.",
+            "Only the formula as printed goes below 0. Its variance leaves out runs that diverged.",
+        ],
+    )
+
+
+def _scheduler() -> _Reproduction:
+    from routing.experiments.scheduler import reproduce_scheduler
+    from routing.report.papers import plot_scheduler
+
+    return _Reproduction(
+        reproduce_scheduler,
+        plot_scheduler,
+        "Thathachar and Harita's CPU scheduler: mean times for a job, in ms",
+        {
+            "Policy": lambda row: row.policy,
+            "Waiting": lambda row: _estimate(row.waiting, row.waiting_se, 0),
+            "Turnaround": lambda row: _estimate(row.turnaround, row.turnaround_se, 0),
+            "Saved": lambda row: _estimate(row.saved, row.saved_se, 0),
+        },
+        lambda result: [
+            "Saved is against first come, first served on the same jobs.",
+            "The oracle knows each job's mean burst. The paper gives no workload and no results.",
+        ],
+    )
+
+
+_REPRODUCTIONS = {"tables": _tables, "em-variance": _em_variance, "scheduler": _scheduler}
+
+
+def reproduce(
+    name: Annotated[str, Argument(metavar="|".join(_REPRODUCTIONS), help="What to reproduce.")],
+    trials: Annotated[
+        int | None, Option(min=1, help="Trials for each row. Default: enough for a few seconds.")
+    ] = None,
+    seed: Seed = None,
+    json: Json = False,
+    out: Annotated[
+        Path, Option(metavar="FOLDER", help="Write the rows and the plot to this folder.")
+    ] = Path("reproductions"),
+) -> None:
+    """Repeat an experiment from the papers, and show our results beside theirs."""
+    if name not in _REPRODUCTIONS:
+        hint = suggestion(name, _REPRODUCTIONS) or f" Known: {', '.join(_REPRODUCTIONS)}."
+        raise InputError(f"{name!r:.60} is not a reproduction.{hint}")
+    reproduction = _REPRODUCTIONS[name]()
+    with compile_notice():
+        result = reproduction.run(seed=seed, **({} if trials is None else {"trials": trials}))
+    document = asdict(result)
+    if not json:  # Before saving, so that a folder that cannot be written loses no result.
+        _print(reproduction, result)
+
+    table, picture = out / f"{name}.csv", out / f"{name}.png"
+    out.mkdir(parents=True, exist_ok=True)
+    _save_rows(document["rows"], table)
+    _save_plot(reproduction, result, picture)
+    if json:
+        say_json({**document, "files": [table, picture]})
+    else:
+        say(f"Saved {table} and {picture}.")
+
+
+def _print(reproduction: _Reproduction, result: Any) -> None:
+    columns = reproduction.columns
+    say(reproduction.title, "")
+    say_table(list(columns), ([cell(row) for cell in columns.values()] for row in result.rows))
+    say("", *reproduction.notes(result))
+    say(f"Trials for each row: {result.trials:,}. Seed: {result.seed}. ± is one standard error.")
+
+
+def _save_rows(rows: Sequence[dict[str, Any]], path: Path) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(rows[0])
+    writer.writerows([None if _missing(cell) else cell for cell in row.values()] for row in rows)
+    write_atomically(path, text.getvalue())
+
+
+def _save_plot(reproduction: _Reproduction, result: Any, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(layout="constrained")
+    reproduction.plot(result, figure.subplots())
+    figure.savefig(path, dpi=150)
+
+
+def _estimate(value: float | None, error: float, decimals: int) -> str:
+    text = _number(value, decimals)
+    return text if _missing(value) or _missing(error) else f"{text} ± {error:.{decimals}f}"
+
+
+def _number(value: float | None, decimals: int) -> str:
+    return "-" if _missing(value) else f"{value:.{decimals}f}"
+
+
+def _missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
