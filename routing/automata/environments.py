@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from routing.automata.checks import check_distribution, check_list, check_shares
-from routing.automata.inlining import inlined
 from routing.compiled import Flags, Floats, Ints, kernel
 from routing.errors import InputError, check_count
 from routing.randomness import Stream, draw_uniform, new_stream, next_bits, resolve_seed
@@ -162,7 +161,6 @@ def as_stationary(environment: Environment | Iterable[float]) -> Stationary:
     return checked
 
 
-@inlined
 @kernel
 def draw_offer(world: World, step: int, available: Flags, stream: Stream) -> int:
     """Mark the actions that are available at this step, and return the phase that it falls in."""
@@ -190,14 +188,12 @@ def draw_offer(world: World, step: int, available: Flags, stream: Stream) -> int
     return phase
 
 
-@inlined
 @kernel
 def draw_penalty(world: World, phase: int, action: int, stream: Stream) -> float:
     """Draw the response to an action: 1 for a penalty, 0 for a reward."""
     return 1.0 if draw_uniform(stream) < world.penalties[phase, action] else 0.0
 
 
-@inlined
 @kernel
 def _draw_below(stream: Stream, bound: int) -> np.int64:
     """Draw a whole number from 0 to `bound` - 1, without the detour through a float."""

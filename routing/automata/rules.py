@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from routing.automata.inlining import inlined
 from routing.automata.updates import available_mass, penalise, reinforce
 from routing.compiled import Flags, Floats, kernel
 
@@ -24,7 +23,6 @@ class Rule(NamedTuple):
     gain: float = 0.0  # The factor on the product of the scaled probabilities.
 
 
-@inlined
 @kernel
 def apply_rule(
     rule: Rule, probabilities: Floats, available: Flags, chosen: int, penalty: float
@@ -44,7 +42,6 @@ def apply_rule(
         _hand_out(rule.grants, probabilities, available, chosen, penalty)
 
 
-@inlined
 @kernel
 def _nonlinear_kept(rule: Rule, probabilities: Floats, available: Flags, kept: float) -> float:
     """Return L(p), capped so that a penalty leaves no action below zero, whichever is chosen.
@@ -68,14 +65,12 @@ def _nonlinear_kept(rule: Rule, probabilities: Floats, available: Flags, kept: f
     return kept
 
 
-@inlined
 @kernel
 def _grant(rule: Rule, action: int) -> float:
     """Return the action's own constant, if it has one."""
     return rule.grants[action] if len(rule.grants) else 0.0
 
 
-@inlined
 @kernel
 def _hand_out(
     grants: Floats, probabilities: Floats, available: Flags, chosen: int, penalty: float

@@ -15,7 +15,6 @@ from routing.automata.environments import (
     draw_offer,
     draw_penalty,
 )
-from routing.automata.inlining import inlined
 from routing.automata.rules import Rule, apply_rule
 from routing.automata.schemes import Scheme, check_scheme
 from routing.automata.updates import choose
@@ -144,7 +143,6 @@ def _advance_awhile(rule: Rule, world: World, state: _State, until: int, first: 
     return len(state.steps)
 
 
-@inlined
 @kernel
 def _offer(world: World, state: _State, trial: int) -> int:
     """Mark the actions available at a trial's next step, and return the environment's phase."""
@@ -153,7 +151,6 @@ def _offer(world: World, state: _State, trial: int) -> int:
     return draw_offer(world, state.steps[trial], state.available, state.streams[trial])
 
 
-@inlined
 @kernel
 def _play(rule: Rule, world: World, phase: int, state: _State, trial: int) -> None:
     """Choose among the available actions, draw the response and learn from it."""
