@@ -108,7 +108,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if facts["directed"]:
         components += (
             f"; {facts['strong_components']:,} strongly connected, "
-            f"the largest of {facts['largest_strong_component']:,} nodes"
+            f"the largest of {facts['largest_strong_component']:,}"
         )
     yield "Components", components
     for end in ("source", "target"):

@@ -2,14 +2,18 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
-from itertools import compress
+from functools import partial
+from itertools import chain, compress, count
 from typing import Any
 
 import networkx as nx
 
 from routing.errors import InputError
+from routing.formats import columns
 from routing.formats.cells import as_flag, as_text
 from routing.formats.listing import Listing, Options, Weights
 from routing.formats.repeats import Edges, Repeats, link_ids
@@ -41,7 +45,7 @@ def build(listing: Listing, options: Options) -> Reading:
     repeats = Repeats(listing, options, two_way)
 
     edges = _edges(listing, weights, None if repeats.are_samples else options.cv, options.missing)
-    dropped = [table.place(row) for row, edge in enumerate(edges) if edge is None]
+    dropped = [table.place(row) for row, edge in enumerate(edges) if not edge]
     if len(dropped) == table.size:
         raise InputError("no edge has a weight")
     repeats.settle(edges)
@@ -61,13 +65,13 @@ def build(listing: Listing, options: Options) -> Reading:
 def _two_way(listing: Listing) -> list[bool]:
     """Mark the rows that run both ways."""
     table, usual = listing.attributes, not listing.directed
-    name = table.find("directed", "undirected", "bidirectional", "twoway")
+    name = table.find(*columns.DIRECTION)
     if name is None and (kind := table.find("type")):  # Gephi's name for it
         kinds = {as_text(cell).casefold() for cell in table.columns[kind]}
         name = kind if kinds <= {"directed", "undirected", ""} else None
     if name is None:
         return [usual] * table.size
-    true_is_two_way = name not in (table.find("directed"), table.find("type"))
+    true_is_two_way = columns.bare(name) not in ("directed", "type")
     flags = table.convert(as_flag, table.columns[name])
     return [usual if flag is None else flag == true_is_two_way for flag in flags]
 
@@ -97,26 +101,31 @@ def _restore_days(edge: dict[str, Any] | None, saved: Any) -> None:
 
 def _graph(listing: Listing, edges: Edges, two_way: list[bool]) -> nx.Graph:
     directed = not all(two_way)
-    sources, targets, rows = listing.sources, listing.targets, [*range(len(edges))]
-    if directed:  # A two-way row among one-way rows becomes two edges.
-        back = [row for row in compress(rows, two_way) if sources[row] != targets[row]]
+    sources, targets = listing.sources, listing.targets
+    # A two-way row among one-way rows becomes two edges.
+    back = (
+        [row for row in compress(count(), two_way) if sources[row] != targets[row]]
+        if directed
+        else []
+    )
+    if back:
         sources, targets = (
             sources + [targets[r] for r in back],
             targets + [sources[r] for r in back],
         )
-        edges, rows = edges + [edges[row] for row in back], rows + back
+        edges = edges + [copy(edges[row]) for row in back]
 
-    graph = _with_nodes(nx.DiGraph() if directed else nx.Graph(), listing)
-    graph.add_edges_from(compress(zip(sources, targets, edges, strict=True), edges))
-    if graph.number_of_edges() < len(edges) - edges.count(None):
-        graph = _with_nodes(nx.MultiDiGraph() if directed else nx.MultiGraph(), listing)
+    graph = nx.DiGraph() if directed else nx.Graph()
+    graph.add_nodes_from(listing.nodes.attributes.items())
+    graph.add_nodes_from(dict.fromkeys(chain.from_iterable(zip(sources, targets, strict=True))))
+    arcs = partial(zip, sources, targets, edges)
+    if not _fill(graph, arcs()):
+        graph.clear_edges()
+        graph = nx.MultiDiGraph(graph) if directed else nx.MultiGraph(graph)
         keys = list(map(_key, link_ids(listing.attributes)))
-        for u, v, edge, row in zip(sources, targets, edges, rows, strict=True):
+        for (u, v, edge), key in zip(arcs(), keys + [keys[row] for row in back], strict=True):
             if edge:
-                taken = keys[row] is not None and graph.has_edge(u, v, keys[row])
-                graph.add_edge(u, v, None if taken else keys[row], **edge)
-    if None in edges:  # The ends of a dropped edge still exist: there is just no route to them.
-        graph.add_nodes_from(sources + targets)
+                graph.add_edge(u, v, None if graph.has_edge(u, v, key) else key, **edge)
 
     if name := as_text(listing.about.get("name")):
         graph.graph["name"] = name
@@ -126,9 +135,19 @@ def _graph(listing: Listing, edges: Edges, two_way: list[bool]) -> nx.Graph:
     return graph
 
 
-def _with_nodes(graph: nx.Graph, listing: Listing) -> nx.Graph:
-    graph.add_nodes_from(listing.nodes.attributes.items())
-    return graph
+def _fill(graph: nx.Graph, arcs: Iterable[tuple[str, str, dict[str, Any] | None]]) -> bool:
+    """Add edges between known nodes, but stop and return False at a parallel one.
+
+    Writing to networkx's dictionaries takes half the time of `add_edges_from`, which checks both
+    nodes and copies the attributes of each edge.
+    """
+    outward, inward = graph._adj, graph._pred if graph.is_directed() else graph._adj
+    for u, v, edge in arcs:
+        if edge:
+            if outward[u].setdefault(v, edge) is not edge:
+                return False
+            inward[v][u] = edge
+    return True
 
 
 def _key(link_id: str) -> int | str | None:

@@ -2,10 +2,13 @@
 
 import math
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from routing.errors import InputError
+from routing.network.amounts import LARGEST_COST
 from routing.network.distributions import CONSTRUCTORS
 
 NOTATION = re.compile(rf"(?i:{'|'.join(CONSTRUCTORS)}) ?\(")
@@ -30,7 +33,7 @@ def as_text(cell: Any) -> str:
 
 def is_missing(cell: Any) -> bool:
     """Tell whether a cell where a value belongs is blank or says that there is none."""
-    return as_text(cell).casefold() in _NO_VALUE
+    return (cell.strip() if type(cell) is str else as_text(cell)).lower() in _NO_VALUE
 
 
 def looks_like_cost(cell: Any) -> bool:
@@ -47,6 +50,16 @@ def as_number(cell: Any) -> float | None:
         return float(as_text(cell))
     except ValueError:
         raise InputError(f"{cell!r:.60} is not a number") from None
+
+
+def plain_amounts(cells: Sequence[Any]) -> list[float] | None:
+    """Return a whole column as floats if all are valid amounts, as in most large files."""
+    if set(map(type, cells)) <= {str, float, int}:
+        with suppress(ValueError, OverflowError):
+            numbers = list(map(float, cells))
+            if min(numbers) >= 0 and sum(numbers) <= LARGEST_COST:  # NaN fails the second test.
+                return numbers
+    return None
 
 
 def as_flag(cell: Any) -> bool | None:

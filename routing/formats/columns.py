@@ -9,16 +9,17 @@ from routing.errors import InputError
 # Names are compared as `bare` spells them. Within each tuple, earlier names win.
 DAY = ("date", "timestamp", "datetime", "day")
 KEY = ("key", "linkid", "edgeid", "edgekey", "arcid", "edgeindex", "linkindex", "linkno")
+DIRECTION = ("directed", "undirected", "bidirectional", "twoway")
 NODE = ("id", "nodeid", "node", "nodeindex", "osmid", "name")
 LONGITUDE = ("longitude", "lon", "lng", "long")
 LATITUDE = ("latitude", "lat")
 
-_END_WORDS = [
-    pair.split("/")
-    for pair in """source/target source/destination source/dest source/sink u/v from/to src/dst
-    src/dest src/tgt src/trg src/target origin/destination origin/dest orig/dest o/d start/end
-    init/term tail/head i/j a/b 1/2 von/nach start/ziel origen/destino""".split()  # noqa: SIM905
-]
+_END_WORDS = re.findall(
+    r"(\w+)/(\w+)",
+    """source/target source/destination source/dest source/sink u/v from/to src/dst src/dest
+    src/tgt src/trg src/target origin/destination origin/dest orig/dest o/d start/end init/term
+    tail/head i/j a/b 1/2 von/nach start/ziel origen/destino""",
+)
 _PLACE = "(node|vertex|stop|station|city|airport|router|host|junction|place|location|zone|site)?"
 _TAG = "(id|index|no|number|code|name)?"
 _UNIT = "(in)?(s|secs?|seconds|ms|us|mins?|minutes|h|hrs?|hours)"
@@ -29,9 +30,10 @@ _COST = re.compile(
     f"({_MEAN}|median)?(edge|link)?({_QUANTITY})({_MEAN})?({_UNIT})?|mean({_UNIT})?|minutes|seconds"
 )
 _NOT_A_COST = re.compile(
-    "speed|capacity|bandwidth|bps|lanes|volume|flow$|count$|type|class|year|oneway|width|^[xy]$"
+    "speed|capacity|bandwidth|bps|lanes|volume|type|class|year|oneway|width|note|linklabel|prob"
+    f"|(flow|count|code|number|lat|lon|lng|itude)$|^(x|y|{_SD})$"
 )
-_IDENTIFIER = re.compile("(osm|f|object|geometry|parentlink|row)?id|index|unnamed0|")
+_IDENTIFIER = re.compile(r"(?i:(osm|f|object)?id|index|unnamed: 0|.*[\W_]id|)|.*[a-z]I[dD]")
 
 
 def bare(name: str) -> str:
@@ -89,9 +91,8 @@ def denies_a_cost(name: str) -> bool:
 
 def has_other_role(name: str) -> bool:
     """Tell whether a column identifies or qualifies an edge, and so cannot be its cost."""
-    spelling = bare(name)
-    reserved = (*DAY, *KEY, "floor", "directed", "undirected", "bidirectional", "twoway")
-    return spelling in reserved or bool(_IDENTIFIER.fullmatch(spelling))
+    reserved = (*DAY, *KEY, *DIRECTION, "floor")
+    return bare(name) in reserved or bool(_IDENTIFIER.fullmatch(name))
 
 
 def listed(names: Iterable[str]) -> str:

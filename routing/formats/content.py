@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import math
 import re
 import unicodedata
 import zlib
@@ -22,15 +23,16 @@ _PACKINGS: dict[bytes, Callable[[Any], Any]] = {
     b"BZh9": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-# Given every code page to choose from, the library takes a short German table for Chinese.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# In order of preference. Names and numbers are too little language for the library to rank code
+# pages by: it takes a short German table for Chinese, and valid UTF-8 for Windows text.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 
 _SIGNS = {
-    "TNTP": r"(?im)^[ \t]*<(NUMBER OF \w+|FIRST THRU NODE|END OF METADATA)>",
-    "GraphML": r"(?i)\A\s*<[?!]|<(\w+:)?graphml[\s>]|\A\s*<\w+ xmlns",
-    "JSON": r"""\A\s*(\{\s*(["'}]|\Z)|\[\s*([][{"]|\Z))|(?m:^\{\s*"\w+"\s*:)""",
+    "TNTP": r"(?im)^[ \t]*(<(NUMBER OF \w+|FIRST THRU NODE|END OF METADATA)>|~\s*init.node)",
+    "GraphML": r"(?m)\A\s*<([?!]|\w+ xmlns)|^[ \t]*<(\w+:)?graphml[\s>]",
+    "JSON": r"""(?m)\A\s*(\{\s*(["'}]|\Z)|\[\s*([][{"]|\Z))|^\{\s*"\w+"\s*:""",
     "GML": r"(?m)^([ \t]*|Creator .*)graph\s*\[",
-    "DIMACS": r"(?m)\A(\s*+c\b.*+)*+\s*+p[ \t]+[a-z]+[ \t]+\d+[ \t]+\d+[ \t]*$",
+    "DIMACS": r"(?im)^[ \t]*p[ \t]+(sp|max|min|edge|tw)([ \t]+\d+){2}[ \t]*$|\A(a( \d+){3}\n){2}",
     "Matrix Market": r"\A%%MatrixMarket",
     "Pajek": r"(?im)^\*vertices\b",
 }
@@ -68,9 +70,10 @@ def binary_format(data: bytes) -> str | None:
 
 def decode(data: bytes) -> str:
     """Return the text, with one kind of line end and one spelling of each accented letter."""
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError("this is a binary file, or text in an unknown encoding; save it as UTF-8")
     text = str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -5,12 +5,13 @@ import io
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate
 
 from routing.errors import InputError
 from routing.formats import grids
 from routing.formats.cells import NOTATION
-from routing.formats.table import Table, check_width
+from routing.formats.table import Table, check_shape
 from routing.network.notation import LONGEST_CELL
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
@@ -23,12 +24,12 @@ _HEAD = 100_000  # characters that decide the separator
 def read_delimited(text: str, is_header: grids.HeaderTest) -> Table:
     """Return the table in the text."""
     separator, header = _layout(text, is_header)
+    lines = text.count("\n") + 1
+    check_shape(lines, text.count(separator) // lines)
     rows, place = _split(text, separator)
-    if header is None:
-        grids.check_headerless(rows, place)
-    elif not text.endswith("\n") and len(rows) > header + 2:
-        if len(rows[-1]) < len(rows[-2]) and not grids.is_blank(rows[-1]):
-            raise InputError(f"{place(len(rows) - 1)}: the file is cut short in this row")
+    ends_early = not text.endswith("\n") and len(rows) > 2 and len(rows[-1]) < len(rows[-2])
+    if ends_early and not grids.is_blank(rows[-1]):
+        raise InputError(f"{place(len(rows) - 1)}: the file is cut short in this row")
     return grids.to_table(rows, header, place, separator)
 
 
@@ -38,9 +39,9 @@ def _layout(text: str, is_header: grids.HeaderTest) -> tuple[str, int | None]:
     likeness = {}
     for separator in SEPARATORS:
         rows = _sample(head, separator)
-        check_width(max(map(len, rows), default=0))
-        header = grids.find_header(rows, is_header)
-        if header is not None and _fits(rows[header:], separator):
+        check_shape(len(rows), max(map(len, rows), default=0))
+        test = partial(_heads_words, is_header, rows) if separator == " " else is_header
+        if (header := grids.find_header(rows, test)) is not None:
             return separator, header
         likeness[separator] = grids.edge_likeness(rows)
     return max(likeness, key=likeness.__getitem__), None
@@ -52,10 +53,10 @@ def _sample(head: str, separator: str) -> list[list[str]]:
     return list(csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True))
 
 
-def _fits(rows: list[list[str]], separator: str) -> bool:
-    """Tell a header from a title that merely has the words "from" and "to" in it."""
-    header, *below = filter(None, rows)
-    return separator != " " or not below or len(header) in map(len, below)
+def _heads_words(is_header: grids.HeaderTest, rows: list[list[str]], names: list[str]) -> bool:
+    """A title may have the words "from" and "to" in it too, but is not as wide as the table."""
+    widths = [len(row) for row in rows if row]
+    return is_header(names) and (len(widths) == 1 or widths.count(len(names)) > 1)
 
 
 def _split(text: str, separator: str) -> tuple[list[list[str]], Callable[[int], str]]:

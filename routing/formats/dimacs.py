@@ -21,9 +21,7 @@ def read_dimacs(text: str, path: Path, options: Options) -> Listing:
                 lines.append(number)
             case ["p", "sp", _, count] if not arcs and re.fullmatch(r"\d{1,18}", count):
                 declared = int(count)
-            case [] | ["c", *_]:
-                pass
-            case _:
+            case [word, *_] if not word.startswith("c"):  # Neither blank nor a comment
                 expected = "'p sp NODES ARCS' or 'a FROM TO WEIGHT'"
                 raise InputError(f"line {number}: expected {expected}, not {line!r:.60}")
     if len(arcs) < declared:

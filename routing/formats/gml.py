@@ -10,7 +10,8 @@ from routing.errors import InputError
 from routing.formats.listing import Listing, Options, graph_listing
 
 # networkx reads 1e-05 as 1 followed by an attribute e, and refuses igraph's Inf and NaN.
-_MISREAD = re.compile(r'(?i)"[^"]*"|(?<=\s)([-+]?(?:\d++e[-+]?\d+|inf|nan))(?=[\s\]])')
+# In quotes, they reach the same checks as any other format's numbers.
+_MISREAD = re.compile(r'(?i)"[^"]*"|(?<=\s)([-+]?(?:[\d.]++e[-+]?\d+|inf|nan))(?=[\s\]])')
 
 
 def read_gml(text: str, path: Path, options: Options) -> Listing:

@@ -13,10 +13,11 @@ def is_link_table(ends: tuple[str, str]) -> bool:
 
 def free_flow_times(table: Table) -> Weights | None:
     """Return 60 x length / free_speed, unless the table has weights or measurements of its own."""
-    length, speed = table.find("length"), table.find("freespeed")
+    length, speed = (columns.find(table.columns, name) for name in ("length", "freespeed"))
     if not (length and speed) or table.find("weight"):
         return None
-    if table.find(*columns.DAY) and any(map(columns.names_a_cost, table.filled())):
+    has_costs = any(map(columns.names_a_cost, table.filled()))
+    if has_costs and (table.find(*columns.DAY) or speed not in table.filled()):
         return None
     times = table.convert(_time, table.numbers(length), table.numbers(speed))
     # No unit is named: the specification's own samples say miles and hold feet.

@@ -1,6 +1,7 @@
 """Find the table in rows of cells: below any title, and without the empty rows."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 from routing.errors import InputError
@@ -48,9 +49,11 @@ def find_header(rows: Sequence[Row], is_header: HeaderTest) -> int | None:
 
 
 def is_blank(row: Row) -> bool:
-    """Tell whether a row is empty or a comment."""
-    cells = texts(row)
-    return not cells or (cells[0].startswith(("#", "%", "```")) and not _is_edge(cells))
+    """Tell whether a row is empty or a comment. "#1" with other cells beside it is a node."""
+    first, *others = texts(row) or ["#"]
+    if not others:
+        return first.startswith(("#", "%", "```"))
+    return first.startswith(("# ", "% ")) and not any(map(looks_like_cost, others))
 
 
 def to_table(
@@ -60,7 +63,7 @@ def to_table(
     separator: str | None = None,
 ) -> Table:
     """Return the rows below the header. With no header, the columns go by their numbers."""
-    first = 0 if header is None else header + 1
+    first = _first_edge(rows, place) if header is None else header + 1
     kept = [
         index
         for index, row in enumerate(rows[first:], first)
@@ -68,8 +71,7 @@ def to_table(
     ]
     body = [rows[index] for index in kept]
     if header is None:
-        width = max(len(texts(row)) for row in body[:1] or [[]])
-        names = ["source", "target", *map(str, range(3, width + 1))]
+        names = ["source", "target", *map(str, range(3, len(texts(rows[first])) + 1))]
     else:
         names = texts(rows[header])
     if max(map(len, body), default=0) > len(names):
@@ -84,23 +86,22 @@ def to_table(
 def edge_likeness(rows: Sequence[Row]) -> tuple[float, float]:
     """Return the shares of the first rows that look like edges with costs, and without."""
     sample = [texts(row) for row in rows[:TITLE_ROWS] if not is_blank(row)]
-    weighted = sum(_is_edge(row) or "".join(row[2:]).startswith("{") for row in sample)
+    weighted = sum(looks_like_cost(row[2]) or row[2][:1] == "{" for row in sample if row[2:])
     unweighted = sum(len(row) == 2 for row in sample)
     return weighted / (len(sample) or 1), unweighted / (len(sample) or 1)
 
 
-def check_headerless(rows: Sequence[Row], place: Callable[[int], str]) -> None:
-    """Refuse rows without a known header unless they are edges from the first one on."""
-    first = next((index for index, row in enumerate(rows) if not is_blank(row)), None)
-    if first is None:
+def _first_edge(rows: Sequence[Row], place: Callable[[int], str]) -> int:
+    """Return where a list without a header starts. Only a title of one cell may come before."""
+    filled = (index for index, row in enumerate(rows) if not is_blank(row))
+    indices = list(islice(filled, TITLE_ROWS))
+    if not indices:
         raise InputError("the file holds no edges")
-    weighted, unweighted = edge_likeness(rows[first : first + 1])
+    first = next((index for index in indices if len(texts(rows[index])) > 1), indices[0])
+    weighted, unweighted = edge_likeness([rows[first]])
     if not (weighted or (unweighted and edge_likeness(rows)[0] < 0.5)):
         raise InputError(
             f"{place(first)}: {columns.listed(texts(rows[first]))} is neither an edge nor a header "
             "with columns such as source and target, or from and to"
         )
-
-
-def _is_edge(cells: list[str]) -> bool:
-    return len(cells) > 2 and looks_like_cost(cells[2])
+    return first

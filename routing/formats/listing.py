@@ -24,6 +24,8 @@ class Options:
     flows: str | Path | None = None
 
     def __post_init__(self) -> None:
+        if self.weight is not None and not (isinstance(self.weight, str) and self.weight):
+            raise InputError(f"--weight must be the name of a column, not {self.weight!r}")
         if self.cv is not None:
             check_amount("--cv", self.cv)
         if self.repeats not in (None, "samples", "parallel"):

@@ -58,11 +58,8 @@ def load(
 def read(path: str | Path, options: Options) -> Reading:
     """Return the graph that `load` gives, with an account of how the file was understood."""
     with content.blaming(path), _collector_paused():
-        listing = _list(_locate(path), options)
-        if options.flows is not None and (listing.format != "TNTP" or options.weight):
-            raise InputError("--flows goes only with a TNTP network, and without --weight")
         try:
-            return build(listing, options)
+            return build(_list(_locate(path), options), options)
         except RecursionError:
             raise InputError("a value is nested too deeply") from None
 
@@ -91,10 +88,12 @@ def _locate(name: str | Path) -> Path:
 
 def _list(path: Path, options: Options) -> Listing:
     data = content.read_bytes(path)
-    if format := content.binary_format(data):
+    format = content.binary_format(data) or content.text_format(text := content.decode(data))
+    if options.flows is not None and (format != "TNTP" or options.weight):
+        raise InputError("--flows goes only with a TNTP network, and without --weight")
+    if format in _BINARY_READERS:
         return _BINARY_READERS[format](data, path, options)
-    text = content.decode(data)
-    if (format := content.text_format(text)) not in _TEXT_READERS:
+    if format not in _TEXT_READERS:
         raise InputError(f"{format} files are not supported; save the network as a table")
     return _TEXT_READERS[format](text, path, options)
 

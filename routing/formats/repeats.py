@@ -2,10 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from itertools import compress
 from typing import Any
 
+import numpy as np
+
+from routing.files import unescape_formula
 from routing.formats import columns
 from routing.formats.cells import as_day, as_text
 from routing.formats.listing import Listing, Options
@@ -19,7 +23,7 @@ Edges = list[dict[str, Any] | None]  # Each row's attributes, or None if it is n
 def link_ids(table: Table) -> list[str]:
     """Return each row's key or link id, which is blank if it has none."""
     name = table.find(*columns.KEY)
-    return list(map(as_text, table.columns[name])) if name else [""] * table.size
+    return _texts(table, name) or [""] * table.size
 
 
 class Repeats:
@@ -27,19 +31,17 @@ class Repeats:
 
     def __init__(self, listing: Listing, options: Options, two_way: list[bool]) -> None:
         self.listing, self.table = listing, listing.attributes
-        self.pairs: list[Hashable] = list(zip(listing.sources, listing.targets, strict=True))
-        for row in compress(range(self.table.size), two_way):
-            self.pairs[row] = frozenset((listing.sources[row], listing.targets[row]))
+        self.two_way = two_way
         self.meaning: str | None = "parallel"
         self.mirrored = False
-        if not _repeats(self.pairs):
+        if not _repeats(self._pairs):
             return
 
         self.mirrored = options.undirected and listing.directed and not options.repeats
         if not listing.repeats_are_parallel:
             self.ids, self.day = link_ids(self.table), self.table.find(*columns.DAY)
             # Ids that differ on every row may be those of links or of measurements.
-            rows = list(zip(listing.sources, listing.targets, self.ids, strict=True))
+            rows = partial(zip, listing.sources, listing.targets, self.ids)
             self.own_ids = any(self.ids) and not _repeats(rows)
             implied = {(True, False): "samples", (False, True): "parallel"}
             self.meaning = options.repeats or implied.get((bool(self.day), self.own_ids))
@@ -59,15 +61,22 @@ class Repeats:
         if self.meaning is None:
             self._refuse(edges)
 
+    def _pairs(self) -> Iterator[Hashable]:
+        """Yield each row's ends, which are equal for rows that repeat an edge."""
+        pairs = zip(self.listing.sources, self.listing.targets, strict=True)
+        if not any(self.two_way):
+            return pairs
+        return (frozenset(p) if both else p for p, both in zip(pairs, self.two_way, strict=True))
+
     def _pool(self, edges: Edges) -> None:
-        links = self.pairs if self.own_ids else list(zip(self.pairs, self.ids, strict=True))
-        stamps = list(map(as_text, self.table.columns[self.day])) if self.day else []
+        links = self._pairs() if self.own_ids else zip(self._pairs(), self.ids, strict=True)
+        stamps = _texts(self.table, self.day)
         day_of = {stamp: as_day(stamp) for stamp in set(stamps)}
         for rows in _groups(links, edges):
             found: list[Any] = [edges[row] for row in rows]
             values = [edge["weight"] for edge in found]
-            dated = stamps and stamps[rows[0]]
-            if len(rows) == 1 and not (dated and _is_measurement(values[0])):
+            undated = stamps and not stamps[rows[0]]
+            if len(rows) == 1 and (undated or not _is_measurement(values[0])):
                 continue  # An edge with a cost of its own, among measured ones
             for row in rows[1:]:
                 edges[row] = None
@@ -97,7 +106,7 @@ class Repeats:
                 unmatched[u, v, *edge.values()] += 1
 
     def _refuse(self, edges: Edges) -> None:
-        for first, *others in _groups(self.pairs, edges):
+        for first, *others in _groups(self._pairs(), edges):
             if others:
                 u, v = self.listing.sources[first], self.listing.targets[first]
                 raise self.table.error(
@@ -108,11 +117,17 @@ class Repeats:
                 )
 
 
-def _repeats(items: Sequence[Hashable]) -> bool:
-    return len(set(items)) < len(items)
+def _texts(table: Table, name: str | None) -> list[str]:
+    return [unescape_formula(as_text(cell)) for cell in table.columns[name]] if name else []
 
 
-def _groups(links: Sequence[Hashable], edges: Edges) -> list[list[int]]:
+def _repeats(items: Callable[[], Iterator[Hashable]]) -> bool:
+    """Tell whether any item comes twice. Sorted hashes can say no without storing the items."""
+    hashes = np.sort(np.fromiter(map(hash, items()), np.int64))
+    return bool(np.any(hashes[1:] == hashes[:-1])) and len(set(items())) < len(hashes)
+
+
+def _groups(links: Iterator[Hashable], edges: Edges) -> list[list[int]]:
     """Return the rows of each link, without those that were dropped."""
     groups = defaultdict(list)
     for row, link in compress(enumerate(links), edges):

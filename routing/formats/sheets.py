@@ -12,9 +12,9 @@ from typing import Any
 from routing.errors import InputError
 from routing.formats import columns, grids
 from routing.formats.content import check_size
-from routing.formats.table import Table
+from routing.formats.table import Table, check_shape
 
-MOST_CELLS = 100_000_000
+_MOST_ROWS = 2**20  # Excel has no more, and openpyxl would fill the gap up to any row number.
 
 Sheets = dict[str, list[grids.Row]]
 
@@ -24,7 +24,6 @@ def read_workbook(data: bytes) -> Sheets:
     import openpyxl
 
     sheets: Sheets = {}
-    cells = 0
     with _library_errors("an xlsx workbook"), warnings.catch_warnings(action="ignore"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_size(sum(member.file_size for member in archive.infolist()))
@@ -34,7 +33,9 @@ def read_workbook(data: bytes) -> Sheets:
             sheet.reset_dimensions()  # Some programs state a size that leaves rows out.
             rows = sheets[sheet.title] = []
             for row in sheet.values:
-                _check_cells(cells := cells + len(row) + 1)
+                if len(rows) == _MOST_ROWS:
+                    raise InputError(f"a sheet may have at most {_MOST_ROWS:,} rows")
+                check_shape(len(rows), len(row))
                 rows.append(["" if cell is None else _plain(cell) for cell in row])
     return {title: rows for title, rows in sheets.items() if not all(map(grids.is_blank, rows))}
 
@@ -55,7 +56,6 @@ def sheet_with(sheets: Sheets, is_header: grids.HeaderTest) -> Table | None:
 def headerless_sheet(sheets: Sheets) -> Table:
     """Return the first sheet as a list of edges without a header."""
     title, rows = next(iter(sheets.items()), ("", []))
-    grids.check_headerless(rows, partial(_place, title))
     return grids.to_table(rows, None, partial(_place, title))
 
 
@@ -65,7 +65,7 @@ def read_parquet(data: bytes) -> Table:
 
     with _library_errors("a Parquet file"):
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
-        _check_cells(file.metadata.num_rows * file.metadata.num_columns)
+        check_shape(file.metadata.num_rows, file.metadata.num_columns)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_size(sum(group.total_byte_size for group in groups))
         table = file.read(use_threads=False)
@@ -88,11 +88,6 @@ def _plain(cell: Any) -> Any:
 
 def _place(title: str, row: int) -> str:
     return f"sheet {title!r}, row {row + 1}"
-
-
-def _check_cells(count: int) -> None:
-    if count > MOST_CELLS:
-        raise InputError(f"a workbook or Parquet file may have at most {MOST_CELLS:,} cells")
 
 
 @contextmanager

@@ -6,9 +6,11 @@ from typing import Any, Self, TypeVar
 
 from routing.errors import InputError
 from routing.formats import columns, decimals
-from routing.formats.cells import as_number, as_text
+from routing.formats.cells import as_number, as_text, plain_amounts
 
-MOST_COLUMNS = 10_000
+MOST_ROWS = 20_000_000
+MOST_COLUMNS = 20_000
+MOST_CELLS = 200_000_000
 
 Value = TypeVar("Value")
 
@@ -31,7 +33,7 @@ class Table:
         separator: str | None = None,
     ) -> Self:
         """Make a table from rows. Short ones end in blanks; cells past the header are dropped."""
-        check_width(len(header))
+        check_shape(len(rows), len(header))
         if min(map(len, rows), default=0) < len(header):
             rows = [[*row, *[""] * (len(header) - len(row))] for row in rows]
         named: dict[str, Sequence[Any]] = {}
@@ -46,7 +48,7 @@ class Table:
     ) -> Self:
         """Make a table from one dictionary of attributes per row."""
         names = dict.fromkeys(name for record in records for name in record)
-        check_width(len(names))
+        check_shape(len(records), len(names))
         named = {name: [record.get(name) for record in records] for name in names}
         return cls(dict(named), len(records), place)
 
@@ -80,14 +82,19 @@ class Table:
         """Return a column as floats, with None where a cell or the whole column is missing."""
         if name is None:
             return [None] * self.size
-        return self.convert(as_number, self.respelled(name))
+        cells = self.respelled(name)
+        numbers: list[Any] | None = plain_amounts(cells)
+        return numbers or self.convert(as_number, cells)
 
     def error(self, row: int, problem: object) -> InputError:
         """Return an error that names a row."""
         return InputError(f"{self.place(row)}: {problem}")
 
 
-def check_width(width: int) -> None:
-    """Refuse a row with more columns than the limit."""
-    if width > MOST_COLUMNS:
-        raise InputError(f"a table may have at most {MOST_COLUMNS:,} columns")
+def check_shape(rows: int, width: int) -> None:
+    """Refuse a table that is larger than the limits, before it takes up the memory."""
+    if rows > MOST_ROWS or width > MOST_COLUMNS or rows * width > MOST_CELLS:
+        raise InputError(
+            f"a table may have at most {MOST_ROWS:,} rows, {MOST_COLUMNS:,} columns "
+            f"and {MOST_CELLS:,} cells"
+        )

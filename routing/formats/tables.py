@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import chain
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +16,16 @@ from routing.formats.listing import Listing, Options
 from routing.formats.nodes import Nodes
 from routing.formats.table import Table
 
+_WHOLE_FLOAT = re.compile(r"\d+\.0")
+# An item of a printed dictionary: its value is quoted, a NumPy scalar, or else as printed.
+_ITEM = re.compile(r"""'(\w+)': (?:'([^']*)'|"([^"]*)"|np\.\w+\(([^()]*)\)|(.*?)(?=, '|\}\s*$))""")
+
 
 def read_text_table(text: str, path: Path, options: Options) -> Listing:
     """Read CSV, TSV or an edge list."""
     table = _spread_dictionaries(read_delimited(text, grids.is_edge_header))
-    return table_listing(
-        f"table, separated by {SEPARATORS[table.separator or ',']}", table, path, options
-    )
+    separators = SEPARATORS[table.separator or ","]
+    return table_listing(f"table, separated by {separators}", table, path, options)
 
 
 def read_xlsx(data: bytes, path: Path, options: Options) -> Listing:
@@ -41,12 +44,14 @@ def table_listing(
     format: str, table: Table, path: Path, options: Options, book: sheets.Sheets | None = None
 ) -> Listing:
     """Take the ends of the edges out of a table; its other columns are their attributes."""
-    ends = columns.find_ends(table.columns)
+    ends = columns.find_ends(table.filled()) or columns.find_ends(table.columns)
     if ends is None:
         names = columns.listed(table.columns)
         raise InputError(f"found no columns such as source and target among {names}")
     is_gmns = gmns.is_link_table(ends)
     sources, targets = _node_names(*map(table.columns.pop, ends))
+    if is_gmns or any(all(map(str.isdigit, nodes)) for nodes in (sources, targets)):
+        sources, targets = _as_integers(sources), _as_integers(targets)
     for end, nodes in zip(ends, (sources, targets), strict=True):
         if not all(nodes):
             raise table.error(nodes.index(""), f"the node in the column {end!r} is missing")
@@ -62,24 +67,28 @@ def table_listing(
 
 def _node_names(*cells: Sequence[Any]) -> list[list[str]]:
     """Return columns of node names. Each name is tidied once, and then shared by all its rows."""
-    typed = [c if set(map(type, c)) == {str} else list(map(as_text, c)) for c in cells]
-    names = [
-        {cell: unescape_formula(unicodedata.normalize("NFC", cell.strip())) for cell in set(column)}
-        for column in typed
+    tidy = cache(_node_name)
+    return [
+        list(map(tidy, column if set(map(type, column)) == {str} else map(as_text, column)))
+        for column in cells
     ]
-    # A data frame turns one column of whole numbers into 1.0, 2.0 and leaves the other alone.
-    if any(all(map(str.isdigit, column.values())) for column in names):
-        for column in names:
-            if all(re.fullmatch(r"\d+\.0", name) for name in column.values()):
-                column.update({cell: name[:-2] for cell, name in column.items()})
-    return [list(map(tidy.__getitem__, c)) for tidy, c in zip(names, typed, strict=True)]
+
+
+def _as_integers(names: list[str]) -> list[str]:
+    """Undo a data frame's turning a whole column of integers into 1.0, 2.0 and so on."""
+    all_floats = all(map(_WHOLE_FLOAT.fullmatch, names))
+    return [name.removesuffix(".0") for name in names] if all_floats else names
+
+
+def _node_name(cell: str) -> str:
+    return unescape_formula(unicodedata.normalize("NFC", cell.strip()))
 
 
 def _refuse_totals(table: Table, sources: list[str], targets: list[str]) -> None:
     """Where nodes are numbers, a spreadsheet's row of sums would pass for an edge."""
-    if sources and columns.bare(sources[-1]) in ("total", "totals", "grandtotal", "sum"):
-        if all(map(str.isdigit, chain(sources[:-1], targets))) and len(sources) > 1:
-            raise table.error(table.size - 1, "this is a row of totals, not an edge; remove it")
+    is_labelled = table.size > 1 and columns.bare(sources[-1]) in ("total", "grandtotal", "sum")
+    if is_labelled and all(map(str.isdigit, sources[:-1] + targets)):
+        raise table.error(table.size - 1, "this is a row of totals, not an edge; remove it")
 
 
 def _spread_dictionaries(table: Table) -> Table:
@@ -94,12 +103,7 @@ def _spread_dictionaries(table: Table) -> Table:
 def _dictionary(cell: str) -> dict[str, str]:
     if not cell.rstrip().endswith("}"):
         raise InputError(f"{cell!r:.60} is not a whole dictionary of attributes")
-    return {name: "".join(spellings).strip() for name, *spellings in _ITEM.findall(cell)}
-
-
-_ITEM = re.compile(
-    r"""['"](\w+)['"]: *(?:'([^']*)'|"([^"]*)"|np\.\w+\(([^()]*)\)|(.*?)(?=, *['"]\w+['"]:|\}\s*$))"""
-)
+    return {name: "".join(spellings) for name, *spellings in _ITEM.findall(cell)}
 
 
 def _nodes_in(book: sheets.Sheets) -> Nodes | None:
@@ -135,4 +139,5 @@ def _nodes(table: Table | None, file: str) -> Nodes:
     name = table.find("nodeid", *columns.NODE) if table else None
     if table is None or name is None:
         raise InputError("found no column of nodes, such as node_id")
-    return Nodes.from_table(_node_names(table.columns.pop(name))[0], table, file)
+    [names] = _node_names(table.columns.pop(name))
+    return Nodes.from_table(_as_integers(names), table, file)

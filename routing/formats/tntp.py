@@ -8,7 +8,7 @@ from typing import Any
 
 from routing.errors import InputError
 from routing.formats import columns, content
-from routing.formats.cells import as_text, looks_like_cost
+from routing.formats.cells import looks_like_cost
 from routing.formats.listing import Listing, Options, Weights
 from routing.formats.nodes import Nodes
 from routing.formats.table import Table
@@ -74,8 +74,9 @@ def _read_table(text: str, standard: list[str], telling: tuple[str, ...]) -> Tab
         (header if len(header) == width else standard)[:width], rows, lambda r: f"line {lines[r]}"
     )
     for row, cells in enumerate(rows):
-        if len(cells) < min(width, len(standard)):
-            raise table.error(row, f"the row is cut short: it has {len(cells)} of {width} values")
+        if len(cells[: len(standard)]) != min(width, len(standard)):
+            problem = f"{len(cells)} values, but line {lines[0]} has {width}; one is cut short"
+            raise table.error(row, problem)
     return table
 
 
@@ -93,7 +94,7 @@ def _keeping_blanks(line: str, words: list[str], width: int) -> list[str]:
 
 def _ends(table: Table) -> tuple[list[str], list[str]]:
     if len(table.columns) < 2:
-        raise InputError("the file holds no links")
+        raise InputError("found no rows of values separated by tabs or spaces")
     sources, targets = (table.columns.pop(name) for name in list(table.columns)[:2])
     return table.convert(_node, sources), table.convert(_node, targets)
 
@@ -113,8 +114,8 @@ def _nodes_beside(path: Path) -> Nodes:
     with content.blaming(file.name):
         text = content.decode(content.read_bytes(file))
         table = _read_table(text, ["node", "x", "y"], columns.LATITUDE + columns.LONGITUDE)
-        names = next(iter(table.columns.values()), [])
-        return Nodes.from_table(list(map(as_text, names)), table, file.name)
+        names = table.convert(_node, next(iter(table.columns.values()), []))
+        return Nodes.from_table(names, table, file.name)
 
 
 def _congested_times(listing: Listing, free: list[float | None], flows: Path) -> Weights:

@@ -1,18 +1,17 @@
 """Choose what the edges cost and turn it into checked costs, alike for every format."""
 
-from contextlib import suppress
+import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from routing.errors import InputError, suggestion
 from routing.formats import columns
-from routing.formats.cells import as_text, is_missing, looks_like_cost
+from routing.formats.cells import as_text, is_missing, looks_like_cost, plain_amounts
 from routing.formats.distance import distances
 from routing.formats.listing import Listing, Weights
 from routing.formats.table import Table
-from routing.network.amounts import LARGEST_COST, check_amount
+from routing.network.amounts import check_amount
 from routing.network.costs import edge_cost
 from routing.network.distributions import Cost, Distribution, gamma
 
@@ -39,33 +38,30 @@ def choose_weights(listing: Listing, wanted: str | None) -> Weights:
     raise InputError(f"--weight {wanted!r} is no column with values, nor hops or distance.{hint}")
 
 
-def to_costs(weights: Weights, table: Table, cv: float | None, drop: bool) -> list[Cost | None]:
+def to_costs(weights: Weights, table: Table, cv: float | None, drop: bool) -> Sequence[Cost | None]:
     """Return each row's cost, or None if it has none and may be dropped."""
-    if not (cv or weights.floors or weights.sds) and set(map(type, weights.cells)) <= {str, float}:
-        with suppress(ValueError):  # The usual large file is all valid numbers: check them at once.
-            numbers: list[Any] = list(map(float, weights.cells))
-            if np.min(array := np.array(numbers)) >= 0 and np.max(array) <= LARGEST_COST:
-                return numbers
+    if not (cv or weights.floors or weights.sds) and (numbers := plain_amounts(weights.cells)):
+        return numbers
     absent = [None] * table.size
-    cost_of = partial(_cost, cv, drop)
+    cost_of = partial(_cost, weights.origin, cv, drop)
     return table.convert(cost_of, weights.cells, weights.floors or absent, weights.sds or absent)
 
 
 def _cost(
-    cv: float | None, drop: bool, cell: Any, floor: float | None, sd: float | None
+    origin: str, cv: float | None, drop: bool, cell: Any, floor: float | None, sd: float | None
 ) -> Cost | None:
     if is_missing(cell):
         if drop:
             return None
-        shown = f" ({cell!r})" if as_text(cell) else ""
-        raise InputError(f"the weight is missing{shown}; --missing drop leaves such edges out")
+        state = repr(cell) if as_text(cell) else "missing"
+        raise InputError(f"the weight is {state} ({origin}); --missing drop leaves such edges out")
     floor = 0.0 if floor is None else check_amount("the floor", floor)
     if sd is None:
         return edge_cost(cell, floor, cv)
     mean = edge_cost(cell, floor)
     if isinstance(mean, Distribution):
         raise InputError("a distribution cannot have an sd beside it")
-    return mean if mean == np.inf else gamma(mean, sd, floor)
+    return mean if mean == math.inf else gamma(mean, sd, floor)
 
 
 def _from_column(table: Table, name: str, described: bool) -> Weights:
@@ -124,5 +120,6 @@ def _unclear(table: Table) -> InputError:
             "it is not clear which column holds the costs. "
             f"Choose one of {columns.listed(candidates)} with --weight, or use {_WITHOUT_COSTS}"
         )
-    others = f" among {columns.listed(table.filled())}" if table.filled() else ""
-    return InputError(f"found no column of costs{others}; use {_WITHOUT_COSTS}")
+    others = [name for name in table.filled() if not columns.has_other_role(name)]
+    among = f" among {columns.listed(others)}" if others else ""
+    return InputError(f"found no column of costs{among}; use {_WITHOUT_COSTS}")

@@ -4,12 +4,15 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from routing.errors import InputError
 from routing.network.amounts import check_amount
 from routing.network.distributions import Cost, Distribution, from_scipy, gamma
 from routing.network.notation import parse_cost
 
 DAYS = "measured_on"  # The edge attribute with the day of each value of an empirical weight
+_FLOATS = (float, np.floating)
 
 
 def edge_cost(weight: Any, floor: float = 0.0, cv: float | None = None) -> Cost:
@@ -28,7 +31,7 @@ def edge_cost(weight: Any, floor: float = 0.0, cv: float | None = None) -> Cost:
         if weight.lowest < floor:
             raise InputError(f"{weight!r:.80} can fall below its floor of {floor:g}")
         return weight
-    if isinstance(weight, float) and weight == math.inf:
+    if isinstance(weight, _FLOATS) and weight == math.inf:
         return math.inf
     mean = check_amount("the weight", weight)
     if mean < floor:

@@ -6,6 +6,7 @@ route. And links are slow together, so a route's spread is more than its links' 
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -16,7 +17,7 @@ from routing.network.paths import new_tree, search
 from routing.network.topology import Edge, Topology, edge_attributes
 
 RESAMPLINGS = 1000  # Gives a share to within 1.6 points (one standard error).
-_BATCH = 250
+_BATCH = 100  # Resamplings held in memory at once
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def summarise_days(
     return DaySummary(day_count, wins / RESAMPLINGS, len(totals), *map(float, spread))
 
 
-def _gather(attributes: list[dict]) -> tuple[int, dict[int, _Daily]]:
+def _gather(attributes: list[dict[str, Any]]) -> tuple[int, dict[int, _Daily]]:
     """Number the days, and return how many there are and each measured edge's daily sums."""
     numbers: dict[str, int] = {}
     links = {}

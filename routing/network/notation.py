@@ -10,7 +10,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 from routing.errors import InputError, suggestion
@@ -56,7 +56,7 @@ def _recipe_for(shape: str) -> Recipe:
         raise InputError(f"a cost may be nested at most {DEEPEST_NESTING} brackets deep")
     if not _CALL.fullmatch(shape):
         raise SyntaxError
-    call = ast.parse(shape, mode="eval").body
+    call = ast.parse(" ".join(shape.split()), mode="eval").body
     if not isinstance(call, ast.Call):
         raise SyntaxError
     return _recipe(call)
@@ -99,4 +99,6 @@ def _call(name: str, positional: list[ast.expr], keywords: list[ast.keyword]) ->
         raise InputError(f"{name} takes ({', '.join(signature.parameters)})") from None
     written = dict(zip(signature.parameters, positional, strict=False)) | named
     parts = [(parameter, _recipe(value)) for parameter, value in written.items()]
+    if parts == [(parameter, next) for parameter in signature.parameters][: len(parts)]:
+        return lambda numbers: constructor(*islice(numbers, len(parts)))  # The usual, quick case
     return lambda numbers: constructor(**{parameter: part(numbers) for parameter, part in parts})

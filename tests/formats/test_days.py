@@ -1,0 +1,87 @@
+import itertools
+import statistics
+
+import numpy as np
+import pytest
+
+import routing
+from routing.network.days import summarise_days
+
+HEADER = "from,to,day,time\n"
+DETOUR = [("a", "c"), ("c", "b")]
+
+
+def table(**links):
+    """One row for each link and day; None leaves a day out."""
+    return HEADER + "".join(
+        f"{u},{v},{day},{time}\n"
+        for (u, v), times in links.items()
+        for day, time in enumerate(times)
+        if time is not None
+    )
+
+
+def test_share_matches_a_count_of_every_resampling(load):
+    direct, first, second = [2, 12, 3, 4], [3, 3, 2, 1], [1, 2, 2, 4]
+    draws = list(itertools.product(range(4), repeat=4))
+    wins = sum(sum(first[d] + second[d] - direct[d] for d in draw) <= 0 for draw in draws)
+    graph = load(table(ab=direct, ac=first, cb=second))
+    summary = summarise_days(graph, "a", "b", DETOUR, seed=1)
+    assert summary.stays_best == pytest.approx(wins / len(draws), abs=0.05)  # 3 standard errors
+    assert summary == summarise_days(graph, "a", "b", DETOUR, seed=1)
+
+
+def test_spread_comes_from_whole_days(load):
+    together = summarise_days(load(table(ac=[1, 2, 3], cb=[1, 2, 3])), "a", "b", DETOUR, 1)
+    opposed = summarise_days(load(table(ac=[1, 2, 3], cb=[3, 2, 1])), "a", "b", DETOUR, 1)
+    assert (together.sd, together.median, together.stays_best) == (2, 4, 1)
+    assert (together.p5, together.p95) == pytest.approx((2.2, 5.8))
+    assert (opposed.sd, opposed.p5, opposed.p95) == (0, 4, 4)
+
+
+def test_missing_days_are_left_out_and_a_days_rows_are_averaged(load):
+    graph = load(table(ac=[1, 2, 50], cb=[1, 5, None]) + "a,c,0,3\n")
+    summary = summarise_days(graph, "a", "b", DETOUR, 1)
+    assert (summary.days, summary.whole_days, summary.median) == (3, 2, 5)
+    assert summary.sd == pytest.approx(statistics.stdev([3, 7]))
+
+
+def test_no_spread_without_days_in_common(load):
+    summary = summarise_days(load(table(ac=[1, 2], cb=[None, None, 3])), "a", "b", DETOUR, 1)
+    assert (summary.days, summary.whole_days, summary.sd, summary.stays_best) == (3, 0, None, 1)
+
+
+def test_no_summary_without_several_days(load):
+    for text in ("a,b,1,5\n", "a,b,1,5\na,b,1,6\n"):
+        assert summarise_days(load(HEADER + text), "a", "b", [("a", "b")], 1) is None
+
+
+def test_zones_and_closed_edges_offer_no_better_route(load):
+    graph = load(table(ab=[8, 9], ac=[1, 1], cb=[1, 1], ad=["inf", "inf"], db=[0, 0]))
+    assert summarise_days(graph, "a", "b", [("a", "b")], 1).stays_best == 0
+    graph.nodes["c"]["through"] = False
+    assert summarise_days(graph, "a", "b", [("a", "b")], 1).stays_best == 1
+
+
+def test_parallel_undirected_links(load):
+    text = "from,to,key,day,time\na,b,0,1,5\na,b,0,2,7\na,b,1,1,1\nb,a,1,2,3\n"
+    graph = load(text, undirected=True)
+    slow, quick = (summarise_days(graph, "b", "a", [("b", "a", key)], 1) for key in (0, 1))
+    assert (slow.stays_best, slow.median, quick.stays_best, quick.median) == (0, 6, 1, 2)
+
+
+def test_england_26_to_43_is_nearly_a_toss_up(shared):
+    file = shared / "data/england/morning_travel_times.csv"
+    rows = np.loadtxt(file, delimiter=",", skiprows=1)
+    best = [26, 27, 28, 29, 30, 36, 37, 38, 39, 40, 41, 42, 43]
+    rival = [26, 20, 21, 22, 23, 16, 14, 13, 1, 2, 3, 44, 43]  # The third is 400 s behind.
+    ours, theirs = (
+        sum(rows[(rows[:, 0] == u) & (rows[:, 1] == v), 3] for u, v in itertools.pairwise(path))
+        for path in (best, rival)
+    )
+    share = np.mean(np.random.default_rng(0).choice(theirs - ours, (10_000, 166)).sum(axis=1) > 0)
+
+    route = list(itertools.pairwise(map(str, best)))
+    summary = summarise_days(routing.load(file), "26", "43", route, 1)
+    assert (summary.days, summary.stays_best) == (166, pytest.approx(share, abs=0.05))
+    assert (summary.sd, summary.median) == pytest.approx((ours.std(ddof=1), np.median(ours)))
