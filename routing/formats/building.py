@@ -101,24 +101,16 @@ def _restore_days(edge: dict[str, Any] | None, saved: Any) -> None:
 
 def _graph(listing: Listing, edges: Edges, two_way: list[bool]) -> nx.Graph:
     directed = not all(two_way)
-    sources, targets = listing.sources, listing.targets
+    sources, targets = listing.sources.copy(), listing.targets.copy()
     # A two-way row among one-way rows becomes two edges.
-    back = (
-        [row for row in compress(count(), two_way) if sources[row] != targets[row]]
-        if directed
-        else []
-    )
-    if back:
-        sources, targets = (
-            sources + [targets[r] for r in back],
-            targets + [sources[r] for r in back],
-        )
-        edges = edges + [copy(edges[row]) for row in back]
+    back = [row for row in compress(count(), two_way) if directed and sources[row] != targets[row]]
+    sources += [listing.targets[row] for row in back]
+    targets += [listing.sources[row] for row in back]
+    arcs = partial(zip, sources, targets, edges + [copy(edges[row]) for row in back])
 
     graph = nx.DiGraph() if directed else nx.Graph()
     graph.add_nodes_from(listing.nodes.attributes.items())
     graph.add_nodes_from(dict.fromkeys(chain.from_iterable(zip(sources, targets, strict=True))))
-    arcs = partial(zip, sources, targets, edges)
     if not _fill(graph, arcs()):
         graph.clear_edges()
         graph = nx.MultiDiGraph(graph) if directed else nx.MultiGraph(graph)

@@ -74,9 +74,10 @@ def to_table(
         names = ["source", "target", *map(str, range(3, len(texts(rows[first])) + 1))]
     else:
         names = texts(rows[header])
-    if max(map(len, body), default=0) > len(names):
+    if set(map(len, body)) != {len(names)}:
         for index, row in zip(kept, body, strict=True):
-            if texts(row[len(names) :]):
+            # Between spaces, a short row does not show which of its cells is the blank one.
+            if texts(row[len(names) :]) or (separator == " " and 2 < len(row) < len(names)):
                 hint = '. Put a cell that holds a comma in "quotes"' if separator == "," else ""
                 problem = f"{len(texts(row))} cells, but the table has {len(names)} columns{hint}"
                 raise InputError(f"{place(index)}: {problem}")

@@ -40,11 +40,9 @@ class Repeats:
         self.mirrored = options.undirected and listing.directed and not options.repeats
         if not listing.repeats_are_parallel:
             self.ids, self.day = link_ids(self.table), self.table.find(*columns.DAY)
-            # Ids that differ on every row may be those of links or of measurements.
             rows = partial(zip, listing.sources, listing.targets, self.ids)
-            self.own_ids = any(self.ids) and not _repeats(rows)
-            implied = {(True, False): "samples", (False, True): "parallel"}
-            self.meaning = options.repeats or implied.get((bool(self.day), self.own_ids))
+            self.own_ids = any(self.ids) and not _repeats(rows)  # They tell all repeats apart.
+            self.meaning = options.repeats or self._implied_meaning()
 
     @property
     def are_samples(self) -> bool:
@@ -60,6 +58,11 @@ class Repeats:
             self._merge_mirror_images(edges)
         if self.meaning is None:
             self._refuse(edges)
+
+    def _implied_meaning(self) -> str | None:
+        if self.day and self.own_ids:  # The ids may be those of links or of measurements.
+            return None
+        return "samples" if self.day else "parallel" if self.own_ids else None
 
     def _pairs(self) -> Iterator[Hashable]:
         """Yield each row's ends, which are equal for rows that repeat an edge."""

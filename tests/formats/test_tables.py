@@ -129,6 +129,7 @@ def test_choice_of_weight(edges, header, row, options, weight):
         ("from,to,cost,travel_time\na,b,1,2\n", "'cost', 'travel_time' with --weight"),
         ("from,to,capacity\na,b,100\n", "'capacity' with --weight"),
         ("from,to,route_id,RoadID\na,b,1,2\n", "found no column of costs"),
+        ("from to cost toll\na b 1 2\nb c   2\n", "line 3: 3 cells"),
         ("a b 1 2\n", "'3', '4' with --weight"),
         ("a b\nb c\n", "--weight hops"),
         ("from,to,travel_time,length\na,b,5 min,2\n", "line 2: '5 min'"),
