@@ -18,7 +18,9 @@ class Tree(NamedTuple):
 
     distance: Floats
     next_edge: Ints
-    order: Ints  # Nodes as they were settled, nearest first.
+    order: Ints  # The `size[0]` nodes that were settled, nearest first.
+    size: Ints
+    route: Ints
     heap_key: Floats
     heap_node: Ints
 
@@ -30,6 +32,8 @@ def new_tree(arcs: Arcs) -> Tree:
         np.empty(nodes),
         np.empty(nodes, np.int64),
         np.empty(nodes, np.int64),
+        np.zeros(1, np.int64),
+        np.empty(nodes, np.int64),
         np.empty(entries),
         np.empty(entries, np.int64),
     )
@@ -37,11 +41,32 @@ def new_tree(arcs: Arcs) -> Tree:
 
 def shortest_path(topology: Topology, weights: Floats, source: int, target: int) -> Ints:
     """Return the edges of the cheapest open route that passes through no zone."""
-    tree, route = new_tree(topology.arcs), np.empty(len(topology.nodes), np.int64)
-    search(topology.arcs, topology.usable(target), weights, target, source, tree)
-    if tree.distance[source] == math.inf:
-        raise no_route(topology, source, target)
-    return route[: follow(topology.arcs, tree, source, route)].copy()
+    tree = new_tree(topology.arcs)
+    return route_from(topology, topology.usable(target), weights, source, target, tree)
+
+
+def route_from(
+    topology: Topology,
+    usable: Flags,
+    weights: Floats,
+    origin: int,
+    target: int,
+    tree: Tree,
+    whole_tree: bool = False,
+) -> Ints:
+    """Search, and return the cheapest usable route. A whole tree serves every other node too."""
+    search(topology.arcs, usable, weights, target, EVERY_NODE if whole_tree else origin, tree)
+    if tree.distance[origin] == math.inf:
+        raise no_route(topology, origin, target)
+    return tree.route[: follow(topology.arcs, tree, origin)].copy()
+
+
+def distances_from(arcs: Arcs, usable: Flags, weights: Floats, source: int) -> Floats:
+    """Return every node's distance from the source, by searching the network turned round."""
+    turned = Arcs(arcs.first_inward, arcs.head, arcs.tail, arcs.first, np.arange(len(weights)))
+    tree = new_tree(arcs)
+    search(turned, usable, weights, source, EVERY_NODE, tree)
+    return tree.distance
 
 
 def no_route(topology: Topology, source: int, target: int) -> NoRouteError:
@@ -50,8 +75,8 @@ def no_route(topology: Topology, source: int, target: int) -> NoRouteError:
 
 
 @kernel
-def search(arcs: Arcs, usable: Flags, weights: Floats, target: int, until: int, tree: Tree) -> int:
-    """Grow the tree from the target until it holds the node `until`; return its size."""
+def search(arcs: Arcs, usable: Flags, weights: Floats, target: int, until: int, tree: Tree) -> None:
+    """Grow the tree from the target until it holds the node `until`."""
     for node in range(len(tree.distance)):
         tree.distance[node] = math.inf
         tree.next_edge[node] = NO_EDGE
@@ -74,15 +99,15 @@ def search(arcs: Arcs, usable: Flags, weights: Floats, target: int, until: int, 
                 tree.distance[tail] = through_here
                 tree.next_edge[tail] = edge
                 waiting = _push(tree.heap_key, tree.heap_node, waiting, through_here, tail)
-    return settled
+    tree.size[0] = settled
 
 
 @kernel
-def follow(arcs: Arcs, tree: Tree, origin: int, route: Ints) -> int:
-    """Write the tree's route from the origin; return its number of hops."""
+def follow(arcs: Arcs, tree: Tree, origin: int) -> int:
+    """Write the route from the origin into `tree.route`; return its number of hops."""
     hops, edge = 0, tree.next_edge[origin]
     while edge != NO_EDGE:
-        route[hops] = edge
+        tree.route[hops] = edge
         hops += 1
         edge = tree.next_edge[arcs.head[edge]]
     return hops

@@ -136,6 +136,20 @@ class Topology:
         return np.array(floors, np.float64)
 
 
+def find_ends(
+    graph: nx.Graph, topology: Topology, source: Hashable, target: Hashable
+) -> tuple[int, int]:
+    """Return the numbers of the source and the target, which default to the graph's own."""
+    ends = []
+    for role, given in (("source", source), ("target", target)):
+        name = graph.graph.get(role) if given is None else given
+        if name is None:
+            some = ", ".join(map(repr, topology.nodes[:5]))
+            raise InputError(f"give a {role} (--{role}); the nodes include {some}")
+        ends.append(topology.find(name))
+    return ends[0], ends[1]
+
+
 def edge_attributes(graph: nx.Graph) -> list[dict[str, Any]]:
     """Return each edge's attributes, in the order in which `Topology` numbers the edges."""
     adjacency = dict(graph.adjacency())
