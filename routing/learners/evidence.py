@@ -1,0 +1,84 @@
+"""The estimates, the leading route and the stopping rule that pursuit and the baselines share."""
+
+import math
+
+import numpy as np
+
+from routing.learners import estimates
+from routing.learners.plausible import LANES, find_challengers, new_networks, shape_networks
+from routing.learners.protocol import Answer, Task
+from routing.learners.routes import Routes, new_routes
+from routing.network.paths import distances_from, new_tree, route_from
+from routing.randomness import new_stream
+
+_PLAUSIBLE = 2  # Tells this random stream from the others of the same seed.
+_NOWHERE = new_routes(0, 0)
+
+
+class Evidence:
+    """What has been observed, and whether it is enough.
+
+    It is enough when the leader's edges each have `required` samples, so that a delay as rare as
+    `rarest` has hardly been missed, and the leader then survives `draws` plausible networks.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.arcs = task.topology.arcs
+        self.table = estimates.new_estimates(task)
+        self.required = math.ceil(6 / task.settings.rarest - 1e-6)
+        self.draws = math.ceil(3 / (1 - task.settings.confidence) - 1e-6)
+        self.tree = new_tree(self.arcs)
+        self.networks = new_networks(self.arcs, new_stream(task.seed, _PLAUSIBLE))
+        self._weights = np.empty(len(self.table))
+        self._reviewed: tuple[int, int] | None = None
+        self._origin: int | None = None
+
+    def expire(self) -> None:
+        """Note that the table has changed since the last review."""
+        self._reviewed = None
+
+    def review(self, origin: int) -> None:
+        """Find the `leader`, the shortest route on sample means, and how often it was sampled."""
+        task = self.task
+        if self._reviewed == (origin, task.changes):
+            return
+        estimates.mean_costs(self.table, self._weights)
+        self.leader = route_from(
+            task.topology, task.usable, self._weights, origin, task.target, self.tree, True
+        )
+        self.least_count = estimates.summarise(self.table, self.leader)[0]
+        shape_networks(self.networks, self.table, self.leader)
+        if origin != self._origin:
+            self._bound_ahead(origin)
+        self._reviewed = origin, task.changes
+
+    def challenge(self, draws: int, tolerance: float, found: Routes, settle_for: int) -> int:
+        """Draw up to LANES plausible networks; collect and count the leader's defeats."""
+        if not len(self.leader):
+            return 0
+        search = self.arcs, self.task.usable, self.networks, self.tree.order[: self.tree.size[0]]
+        return find_challengers(
+            *search, self.leader, tolerance, min(draws, LANES), settle_for, found
+        )
+
+    def is_enough(self, found: Routes = _NOWHERE) -> bool:
+        """Apply the stopping rule. Challengers that it meets join `found`."""
+        tolerance = float(self.task.settings.tolerance)
+        return self.least_count >= self.required and not any(
+            self.challenge(left, tolerance, found, settle_for=1)
+            for left in range(self.draws, 0, -LANES)
+        )
+
+    def answer(self, done: bool, correlated: bool = False) -> Answer:
+        """Report the leader with its estimated cost."""
+        confidence = self.task.settings.confidence
+        cost, interval = estimates.estimate(self.table, self.leader, confidence, correlated)
+        return Answer(self.leader, cost, done, interval)
+
+    def _bound_ahead(self, origin: int) -> None:
+        """Tell the search the floors' distances. Closed edges count, since they may reopen."""
+        self._origin, floors = origin, self.table[:, estimates.FLOOR].copy()
+        if floors.any():
+            passable = self.task.topology.through[self.arcs.tail] | (self.arcs.tail == origin)
+            self.networks.ahead[:] = distances_from(self.arcs, passable, floors, origin)

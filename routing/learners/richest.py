@@ -1,0 +1,92 @@
+"""Look for the route whose edges are worth most in all.
+
+One trip that winds through the doubtful edges of both the leader and a rival does the work of
+two. Finding the very best such route is NP-hard; this search is greedy, and quick.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from routing.compiled import Flags, Floats, Ints, kernel
+from routing.network.topology import Arcs
+
+# A label is a partial route: its last node, the label that it extends, and the edge between.
+NODE, PARENT, EDGE = range(3)
+_LABELS_PER_NODE = 8
+
+
+class Labels(NamedTuple):
+    """The working space of `richest_route`."""
+
+    rows: Ints
+    best_label: Ints  # Per node.
+    best_value: Floats
+    route: Ints
+
+
+def new_labels(node_count: int) -> Labels:
+    """Allocate the working space."""
+    rows = np.empty((_LABELS_PER_NODE * node_count, 3), np.int64)
+    best_label, route = np.empty((2, node_count), np.int64)
+    return Labels(rows, best_label, np.empty(node_count), route)
+
+
+@kernel
+def richest_route(
+    arcs: Arcs, usable: Flags, worth: Floats, toll: float, start: Ints, labels: Labels
+) -> int:
+    """Seek a simple route with more worth than `start`, after a toll per hop; return its length.
+
+    The route is left in `labels.route`. A length of zero means that none was found.
+    """
+    source, target = arcs.tail[start[0]], arcs.head[start[-1]]
+    rows, best_label, best_value = labels.rows, labels.best_label, labels.best_value
+    for node in range(len(best_value)):
+        best_value[node] = -math.inf
+    best_label[source], best_value[source] = 0, 0.0
+    best_label[target], best_value[target] = 0, total(worth, start) - toll * len(start)
+    rows[0, NODE], rows[0, PARENT] = source, -1
+    size = 1
+    for label in range(len(rows)):
+        if label == size:
+            break
+        node = rows[label, NODE]
+        if node == target or best_label[node] != label:
+            continue
+        for edge in range(arcs.first[node], arcs.first[node + 1]):
+            head, value = arcs.head[edge], best_value[node] + worth[edge] - toll
+            improves = value > best_value[head] and usable[edge] and size < len(rows)
+            if improves and not _passes(rows, label, head):
+                rows[size, NODE], rows[size, PARENT], rows[size, EDGE] = head, label, edge
+                best_label[head], best_value[head] = size, value
+                size += 1
+    return _unwind(rows, best_label[target], labels.route)
+
+
+@kernel
+def total(worth: Floats, route: Ints) -> float:
+    """Return the worth of a route."""
+    summed = 0.0
+    for edge in route:
+        summed += worth[edge]
+    return summed
+
+
+@kernel
+def _passes(rows: Ints, label: int, node: int) -> bool:
+    while label >= 0 and rows[label, NODE] != node:
+        label = rows[label, PARENT]
+    return label >= 0
+
+
+@kernel
+def _unwind(rows: Ints, label: int, route: Ints) -> int:
+    hops = 0
+    while label > 0:
+        route[hops], label = rows[label, EDGE], rows[label, PARENT]
+        hops += 1
+    for hop in range(hops // 2):
+        route[hop], route[hops - 1 - hop] = route[hops - 1 - hop], route[hop]
+    return hops

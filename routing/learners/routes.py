@@ -1,0 +1,82 @@
+"""A list of routes that kernels can grow and read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from routing.compiled import Ints, kernel
+from routing.learners.protocol import Trips
+
+
+class Routes(NamedTuple):
+    """Route i is `edges[starts[i] : starts[i + 1]]`, for i below `size[0]`."""
+
+    edges: Ints
+    starts: Ints
+    size: Ints
+    longest: int  # No route has more hops than this, so this much room is always enough.
+
+    def as_trips(self) -> Trips:
+        """View the routes as a batch, which is good until the list next changes."""
+        starts = self.starts[: self.size[0] + 1]
+        return Trips(self.edges[: starts[-1]], starts)
+
+
+def new_routes(most_routes: int, node_count: int) -> Routes:
+    """Return an empty list with room for so many routes, or for fewer if they are very long."""
+    return _allocate(most_routes, most_routes * min(node_count, 512), node_count)
+
+
+def new_batch(node_count: int) -> Routes:
+    """Return an empty list for a batch of trips: small enough to stay in the processor's cache."""
+    return _allocate(2**13, 2**14, node_count)
+
+
+def _allocate(most_routes: int, most_hops: int, node_count: int) -> Routes:
+    edges, starts = np.empty(most_hops + node_count, np.int64), np.zeros(most_routes + 1, np.int64)
+    return Routes(edges, starts, np.zeros(1, np.int64), node_count)
+
+
+@kernel
+def end_of(routes: Routes) -> int:
+    """Return where in `edges` the next route goes."""
+    return routes.starts[routes.size[0]]
+
+
+@kernel
+def has_room(routes: Routes) -> bool:
+    """Say whether any one more route would fit."""
+    fits = end_of(routes) + routes.longest <= len(routes.edges)
+    return fits and routes.size[0] + 1 < len(routes.starts)
+
+
+@kernel
+def keep(routes: Routes, hops: int) -> None:
+    """Accept the route that was just written at the end."""
+    routes.starts[routes.size[0] + 1] = end_of(routes) + hops
+    routes.size[0] += 1
+
+
+@kernel
+def append(routes: Routes, route: Ints) -> None:
+    """Copy a route to the end of the list."""
+    end = end_of(routes)
+    for hop in range(len(route)):
+        routes.edges[end + hop] = route[hop]
+    keep(routes, len(route))
+
+
+@kernel
+def fill(routes: Routes, route: Ints, size: int) -> None:
+    """Append copies of a route until the list has that size, or no room."""
+    while routes.size[0] < size and has_room(routes):
+        append(routes, route)
+
+
+@kernel
+def fingerprint(route: Ints) -> int:
+    """Return a number that two different routes hardly ever share."""
+    number = 0
+    for edge in route:
+        number = (number * 1_000_003 + edge + 1) % (2**31 - 1)
+    return number
