@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from routing.errors import InputError, NoRouteError, UnknownNodeError
     from routing.formats import load, save
+    from routing.learners.protocol import Answer, Trips
     from routing.network.distributions import (
         discrete,
         empirical,
@@ -16,11 +17,18 @@ if TYPE_CHECKING:
         normal,
         uniform,
     )
+    from routing.network.generators import generate
+    from routing.simulation.results import Result
+    from routing.simulation.solving import solve
 
 # Names load on first use, so that `stochroute --help` does not wait for numba.
 _EXPORTS = {
     "routing.errors": "InputError NoRouteError UnknownNodeError",
     "routing.formats": "load save",
+    "routing.learners.protocol": "Answer Trips",
+    "routing.network.generators": "generate",
+    "routing.simulation.results": "Result",
+    "routing.simulation.solving": "solve",
     "routing.network.distributions": (
         "discrete empirical exponential gamma lognormal mixture normal uniform"
     ),
@@ -28,18 +36,23 @@ _EXPORTS = {
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
 __all__ = [
+    "Answer",
     "InputError",
     "NoRouteError",
+    "Result",
+    "Trips",
     "UnknownNodeError",
     "discrete",
     "empirical",
     "exponential",
     "gamma",
+    "generate",
     "load",
     "lognormal",
     "mixture",
     "normal",
     "save",
+    "solve",
     "uniform",
 ]
 

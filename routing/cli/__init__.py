@@ -7,9 +7,11 @@ import sys
 
 import typer
 
+from routing.cli.generate import generate
 from routing.cli.info import info
 from routing.cli.printing import complain
 from routing.cli.reproduce import reproduce
+from routing.cli.solve import solve
 from routing.errors import InputError
 
 BAD_INPUT = 2
@@ -20,8 +22,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(reproduce)
-app.command()(info)
+for command in (solve, reproduce, info, generate):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

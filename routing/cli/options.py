@@ -16,6 +16,15 @@ Seed = Annotated[int | None, Option(help="Repeats a run exactly. Default: a fres
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Out = Annotated[Path | None, Option(metavar="FOLDER", help="Write data and plots to this folder.")]
 
+Tolerance = Annotated[
+    float, Option(help="A route this much dearer than the best, as a share, is good enough.")
+]
+Confidence = Annotated[float, Option(help="How sure to be that the route is good enough.")]
+Rarest = Annotated[float, Option(help="Sample enough to meet a delay of this probability.")]
+MaxTrips = Annotated[
+    int | None, Option(metavar="N", help="Stop after this many trips. Default: by learner.")
+]
+
 Weight = Annotated[
     str | None,
     Option(

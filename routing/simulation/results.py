@@ -1,0 +1,93 @@
+"""What `solve` returns."""
+
+from collections.abc import Hashable
+from dataclasses import asdict, dataclass, field, replace
+from html import escape
+from typing import Any, Literal
+
+from routing.network.topology import Edge
+
+Status = Literal["converged", "budget", "interrupted"]
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """Dijkstra's route on the expected weights."""
+
+    path: list[Hashable]
+    edges: list[Edge]
+    expected_cost: float
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A moment in a run."""
+
+    trips: int
+    estimated_cost: float | None
+    expected_cost: float
+    gap: float
+    regret: float
+    probabilities: list[float]  # Of the optimum's actions, hop by hop; empty without automata.
+
+
+@dataclass(frozen=True)
+class Result:
+    """The learned route beside the exact one.
+
+    `estimated_cost` and `interval` are the learner's own; `expected_cost` is the truth for the same
+    route. `gap` is its excess over the optimum, as a share. `samples` counts edge costs drawn, and
+    `regret` is the expected cost of all the trips beyond as many on the optimum.
+    """
+
+    status: Status
+    path: list[Hashable]
+    edges: list[Edge]
+    estimated_cost: float | None
+    interval: tuple[float, float] | None
+    expected_cost: float
+    optimum: Optimum
+    gap: float
+    within_tolerance: bool
+    trips: int
+    samples: int
+    samples_on_optimum: int
+    regret: float
+    simulated_time: float
+    learner: str
+    tolerance: float
+    confidence: float | None
+    seed: int
+    seconds: float = field(compare=False)
+    history: list[Checkpoint] = field(repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything but the history as plain data."""
+        document = asdict(replace(self, history=[]))
+        del document["history"]
+        return document
+
+    def _repr_html_(self) -> str:
+        estimate = "none" if self.estimated_cost is None else f"{self.estimated_cost:.6g}"
+        rows = {
+            "Learner": f"{self.learner}, seed {self.seed}",
+            "Status": f"{self.status} after {self.trips:,} trips",
+            "Learned route": " → ".join(map(str, self.path)),
+            "Estimated cost": estimate,
+            "Expected cost": f"{self.expected_cost:.6g}",
+            "Exact route": " → ".join(map(str, self.optimum.path)),
+            "Optimum": f"{self.optimum.expected_cost:.6g}",
+            "Gap": f"{self.gap:.3%}",
+        }
+        # The classes keep a notebook from reading dollar signs in names as mathematics.
+        row = '<tr><th>{}</th><td style="text-align:left">{}</td></tr>'
+        body = "".join(row.format(name, escape(text)) for name, text in rows.items())
+        return f'<table class="tex2jax_ignore mathjax_ignore">{body}</table>'
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a run. It still stops the caller, who can read the best so far in `result`."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result

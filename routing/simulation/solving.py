@@ -1,0 +1,169 @@
+"""Learn a route on a network whose costs are simulated, and score it against Dijkstra's."""
+
+from collections.abc import Callable, Generator, Hashable
+from time import perf_counter
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import simpy
+
+from routing.compiled import Flags, Floats, Ints, kernel
+from routing.errors import check_count
+from routing.learners.protocol import Answer, LearnerFactory, Settings
+from routing.learners.registry import look_up, name_of
+from routing.network.sampling import Sampler
+from routing.randomness import new_stream, resolve_seed
+from routing.simulation.batches import batch_taker
+from routing.simulation.problem import Problem
+from routing.simulation.results import Checkpoint, Interrupted, Optimum, Result, Status
+
+Progress = Callable[[Checkpoint, int], None]
+
+_COSTS = 0  # Tells the network's random stream from the learner's.
+_CHECKPOINT_EVERY = 1.04
+
+
+def solve(
+    graph: nx.Graph,
+    source: Hashable = None,
+    target: Hashable = None,
+    *,
+    learner: str | LearnerFactory = "pursuit",
+    tolerance: float = Settings.tolerance,
+    confidence: float = Settings.confidence,
+    rarest: float = Settings.rarest,
+    rate: float | None = None,
+    max_trips: int | None = None,
+    seed: int | None = None,
+    weight: str = "weight",
+    cv: float | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Learn the route of least expected cost from sampled trips. The graph is left unchanged.
+
+    The default learner stops when, with the given `confidence`, no route is cheaper than its own
+    by more than `tolerance`, as a share. It samples enough to meet delays as rare as `rarest`.
+
+    `source` and `target` default to those in `graph.graph`. `weight` names the edge attribute,
+    which holds a number, a distribution, its notation or a SciPy distribution; `cv` makes plain
+    numbers the means of random costs. `progress` is called with each checkpoint and the budget.
+    Ctrl-C raises a KeyboardInterrupt whose `result` is the best so far.
+    """
+    started = perf_counter()
+    settings = Settings(tolerance, confidence, rarest, rate)
+    problem = Problem.of(graph, source, target, weight, cv)
+    return Run(problem, learner, settings, max_trips, resolve_seed(seed), progress).finish(started)
+
+
+class Run:
+    """One learner's trips on one problem, as a simpy process whose clock is their total cost."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        learner: str | LearnerFactory,
+        settings: Settings,
+        max_trips: int | None,
+        seed: int,
+        progress: Progress | None = None,
+    ) -> None:
+        self.problem, self.progress = problem, progress
+        self.name, self.entry = name_of(learner), look_up(learner)
+        self.budget = check_count(
+            "max_trips", self.entry.budget if max_trips is None else max_trips
+        )
+        self.task = problem.task(settings, seed)
+        self.on_optimum = np.zeros(len(self.task.usable), np.bool_)
+        self.on_optimum[problem.best_route] = True
+        self.learner = self.entry.factory(self.task)
+        self.clock = simpy.Environment()
+        self.trips = self.samples = self.samples_on_optimum = 0
+        self.regret = 0.0
+        self.history: list[Checkpoint] = []
+
+    def finish(self, started: float) -> Result:
+        """Travel until the learner is done or the trips run out."""
+        self.answer: Answer = self.learner.answer()
+        try:
+            self.clock.run(self.clock.process(self._travel()))
+        except KeyboardInterrupt:
+            raise Interrupted(self._result("interrupted", started)) from None
+        return self._result("converged" if self.answer.done else "budget", started)
+
+    def _travel(self) -> Generator[simpy.Event, Any, None]:
+        truth = self.problem.truth
+        sampler = Sampler(truth, new_stream(self.task.seed, _COSTS))
+        take_batch = batch_taker(self.learner, self.task, sampler)
+        next_checkpoint = 0
+        while not self.answer.done and self.trips < self.budget:
+            if self.trips >= next_checkpoint:
+                next_checkpoint = int(_CHECKPOINT_EVERY * self.trips) + 1
+                self._note_checkpoint()
+            # Batches grow with the run: small enough for a history, large enough to be quick.
+            trips, costs = take_batch(min(16 + self.trips // 8, self.budget - self.trips))
+            spent, expected, on_optimum = _score(trips.edges, costs, truth.means, self.on_optimum)
+            yield self.clock.timeout(spent)
+            count = len(trips.starts) - 1
+            self.trips += count
+            self.samples += len(costs)
+            self.samples_on_optimum += on_optimum
+            self.regret += max(0.0, expected - count * self.problem.best_cost)
+            self.answer = self.learner.answer()
+
+    def _note_checkpoint(self) -> Checkpoint:
+        problem, route = self.problem, np.asarray(self.answer.route, np.int64)
+        automata = getattr(self.learner, "automata", None)
+        probabilities = automata.probabilities[problem.best_route].tolist() if automata else []
+        cost = problem.expected_cost(route)
+        checkpoint = Checkpoint(
+            self.trips, self.answer.cost, cost, problem.gap(cost), self.regret, probabilities
+        )
+        self.history.append(checkpoint)
+        if self.progress:
+            self.progress(checkpoint, self.budget)
+        return checkpoint
+
+    def _result(self, status: Status, started: float) -> Result:
+        problem, topology, settings = self.problem, self.problem.topology, self.task.settings
+        route, best = np.asarray(self.answer.route, np.int64), problem.best_route
+        self.progress = None
+        last = self._note_checkpoint()
+        confident = self.entry.states_confidence
+        return Result(
+            status=status,
+            path=topology.path(problem.source, route),
+            edges=topology.edges(route),
+            estimated_cost=self.answer.cost,
+            interval=self.answer.interval,
+            expected_cost=last.expected_cost,
+            optimum=Optimum(
+                topology.path(problem.source, best), topology.edges(best), problem.best_cost
+            ),
+            gap=last.gap,
+            within_tolerance=last.gap <= settings.tolerance + 1e-12,
+            trips=self.trips,
+            samples=self.samples,
+            samples_on_optimum=self.samples_on_optimum,
+            regret=self.regret,
+            simulated_time=float(self.clock.now),
+            learner=self.name,
+            tolerance=settings.tolerance,
+            confidence=settings.confidence if confident else None,
+            seed=self.task.seed,
+            seconds=perf_counter() - started,
+            history=self.history,
+        )
+
+
+@kernel
+def _score(
+    edges: Ints, costs: Floats, means: Floats, on_optimum: Flags
+) -> tuple[float, float, int]:
+    """Return a batch's drawn cost, its expected cost, and its samples of the optimum's edges."""
+    spent, expected, hits = 0.0, 0.0, 0
+    for hop in range(len(edges)):
+        spent += costs[hop]
+        expected += means[edges[hop]]
+        hits += on_optimum[edges[hop]]
+    return spent, expected, hits
