@@ -1,21 +1,39 @@
 """Write files safely: whole or not at all, and with users' text kept as text."""
 
+import csv
+import io
+import math
+import os
 import re
 import secrets
 import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+from routing.errors import InputError
 
 # A spreadsheet evaluates a cell that starts with one of these, unless it is a negative number.
 # Apostrophes already in front count too, so that escaping can always be undone.
 _FORMULA = re.compile(r"'*(?!-\d+(\.\d+)?\Z)\s*[=+\-@\t\r]")
 
 
-def write_atomically(path: str | Path, text: str) -> None:
-    """Write UTF-8 text. If anything fails, the file is left as it was."""
+def check_writable(path: str | Path) -> None:
+    """Raise if a file could not be written, so that a long run does not end by finding that out."""
+    final = Path(path).resolve()
+    if final.is_dir():
+        raise InputError(f"{path} is a folder, not a file")
+    if not final.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {Path(path).parent}")
+    if not os.access(final.parent, os.W_OK | os.X_OK):
+        raise InputError(f"{path}: that folder cannot be written to")
+
+
+def write_atomically(path: str | Path, content: str | bytes) -> None:
+    """Write bytes, or text as UTF-8. If anything fails, the file is left as it was."""
     final = Path(path).resolve()  # Follow a link instead of replacing it.
     draft = final.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        draft.write_bytes(text.encode())
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
         if final.exists():
             shutil.copymode(final, draft)
         draft.replace(final)
@@ -26,6 +44,23 @@ def write_atomically(path: str | Path, text: str) -> None:
             draft.unlink()
 
 
+def write_rows(path: str | Path, rows: Iterable[Mapping[str, object]]) -> None:
+    """Write rows as CSV under their keys. Formulas are escaped; None and NaN are left empty."""
+    rows = list(rows)
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(map(_cell, header))
+    writer.writerows([_cell(row.get(key)) for key in header] for row in rows)
+    text = file.getvalue()
+    write_atomically(path, text if text.isascii() else f"\ufeff{text}")  # Tells Excel it is UTF-8.
+
+
+def is_missing(value: object) -> bool:
+    """Say whether a value stands for no measurement: None or NaN."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
 def escape_formula(text: str) -> str:
     """Put an apostrophe before a CSV cell that a spreadsheet would evaluate."""
     return f"'{text}" if _FORMULA.match(text) else text
@@ -34,3 +69,9 @@ def escape_formula(text: str) -> str:
 def unescape_formula(cell: str) -> str:
     """Undo `escape_formula`."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _cell(value: object) -> object:
+    if is_missing(value):
+        return None
+    return value if isinstance(value, int | float) else escape_formula(str(value))

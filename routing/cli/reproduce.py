@@ -1,8 +1,5 @@
 """`stochroute reproduce`: run one of the papers' experiments, and print and save the result."""
 
-import csv
-import io
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,7 +10,7 @@ from typer import Argument, Option
 from routing.cli.options import Json, Seed
 from routing.cli.printing import compile_notice, say, say_json, say_table
 from routing.errors import InputError, suggestion
-from routing.files import write_atomically
+from routing.files import is_missing, write_rows
 
 
 @dataclass(frozen=True)
@@ -21,7 +18,7 @@ class _Reproduction:
     """How to run and show one experiment."""
 
     run: Callable[..., Any]  # Takes `trials` and `seed`; returns a dataclass with those and `rows`.
-    plot: Callable[[Any, Any], object]  # Takes the result and axes.
+    plot: Callable[..., object]  # Takes the result and axes.
     title: str
     columns: dict[str, Callable[[Any], object]]  # Each heading, and how a row fills it.
     notes: Callable[[Any], Sequence[str]]
@@ -114,6 +111,8 @@ def reproduce(
     if name not in _REPRODUCTIONS:
         hint = suggestion(name, _REPRODUCTIONS) or f" Known: {', '.join(_REPRODUCTIONS)}."
         raise InputError(f"{name!r:.60} is not a reproduction.{hint}")
+    from routing.report.figures import figure_of, save_figure
+
     reproduction = _REPRODUCTIONS[name]()
     with compile_notice():
         result = reproduction.run(seed=seed, **({} if trials is None else {"trials": trials}))
@@ -123,8 +122,8 @@ def reproduce(
 
     table, picture = out / f"{name}.csv", out / f"{name}.png"
     out.mkdir(parents=True, exist_ok=True)
-    _save_rows(document["rows"], table)
-    _save_plot(reproduction, result, picture)
+    write_rows(table, document["rows"])
+    save_figure(figure_of(reproduction.plot, result), picture)
     if json:
         say_json({**document, "files": [table, picture]})
     else:
@@ -139,30 +138,10 @@ def _print(reproduction: _Reproduction, result: Any) -> None:
     say(f"Trials for each row: {result.trials:,}. Seed: {result.seed}. ± is one standard error.")
 
 
-def _save_rows(rows: Sequence[dict[str, Any]], path: Path) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(rows[0])
-    writer.writerows([None if _missing(cell) else cell for cell in row.values()] for row in rows)
-    write_atomically(path, text.getvalue())
-
-
-def _save_plot(reproduction: _Reproduction, result: Any, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(layout="constrained")
-    reproduction.plot(result, figure.subplots())
-    figure.savefig(path, dpi=150)
-
-
 def _estimate(value: float | None, error: float, decimals: int) -> str:
     text = _number(value, decimals)
-    return text if _missing(value) or _missing(error) else f"{text} ± {error:.{decimals}f}"
+    return text if is_missing(value) or is_missing(error) else f"{text} ± {error:.{decimals}f}"
 
 
 def _number(value: float | None, decimals: int) -> str:
-    return "-" if _missing(value) else f"{value:.{decimals}f}"
-
-
-def _missing(value: object) -> bool:
-    return value is None or (isinstance(value, float) and math.isnan(value))
+    return "-" if is_missing(value) else f"{value:.{decimals}f}"

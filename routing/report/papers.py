@@ -6,13 +6,14 @@ from matplotlib.axes import Axes
 from routing.experiments.em_variance import PAPER_MINIMUM, EMVariance
 from routing.experiments.scheduler import Scheduler
 from routing.experiments.tables import SUBSET_SIZES, Tables
+from routing.report.figures import axes_or_new
 
 _SPAN = 2  # Error bars reach this many standard errors each way.
 
 
 def plot_tables(result: Tables, ax: Axes | None = None) -> Axes:
     """Plot our steps to converge against the rate as lines, and the paper's as points."""
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     for table in SUBSET_SIZES:
         rows = [row for row in result.rows if row.table == table]
         rates = [row.rate for row in rows]
@@ -39,7 +40,7 @@ def plot_tables(result: Tables, ax: Axes | None = None) -> Axes:
 
 def plot_em_variance(result: EMVariance, ax: Axes | None = None) -> Axes:
     """Plot the limiting variance against b, capped and as printed, with the exact value at 0."""
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     rows = result.rows
     gains = [row.b for row in rows]
     capped = np.transpose([(row.variance, row.variance_se) for row in rows])
@@ -74,7 +75,7 @@ def plot_em_variance(result: EMVariance, ax: Axes | None = None) -> Axes:
 
 def plot_scheduler(result: Scheduler, ax: Axes | None = None) -> Axes:
     """Plot each policy's mean waiting and turnaround time."""
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     rows = result.rows
     places = np.arange(len(rows))
     waiting = np.transpose([(row.waiting, row.waiting_se) for row in rows])
@@ -88,11 +89,3 @@ def plot_scheduler(result: Scheduler, ax: Axes | None = None) -> Axes:
     ax.set(ylabel=f"Mean time for a job, ms (± {_SPAN} s.e.)", title="Scheduling one CPU")
     ax.legend()
     return ax
-
-
-def _axes(ax: Axes | None) -> Axes:
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot  # It may open a display, so only when the caller has no axes.
-
-    return pyplot.subplots(layout="constrained")[1]

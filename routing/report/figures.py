@@ -1,0 +1,63 @@
+"""What every plot needs: axes to draw on, labels that stay text, and a file to go to."""
+
+import io
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from routing.errors import InputError
+from routing.files import check_writable, write_atomically
+
+FORMATS = ("png", "svg", "pdf")
+DPI = 150
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    """Return the caller's axes, or those of a new pyplot figure, which a notebook will show."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot  # It may open a display, so only when the caller has no axes.
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def new_figure(width: float = 6.4, height: float = 4.8) -> Figure:
+    """Return a figure of so many inches that pyplot does not know of, and that needs no display."""
+    return Figure((width, height), layout="constrained")
+
+
+def figure_of(plot: Callable[..., object], *arguments: object) -> Figure:
+    """Return a new figure on which one plot function has drawn."""
+    figure = new_figure()
+    plot(*arguments, ax=figure.subplots())
+    return figure
+
+
+def plain_label(text: object, longest: int = 40) -> str:
+    """Return a user's text as a label: on one line, cut to length, and never read as mathtext."""
+    shown = "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+    shown = shown if len(shown) <= longest else f"{shown[: longest - 1]}…"
+    # A legend skips a label that starts with an underscore, but not one behind a thin space.
+    return ("\N{THIN SPACE}" if shown.startswith("_") else "") + shown.replace("$", r"\$")
+
+
+def check_figure_path(path: str | Path) -> str:
+    """Return the format that a path names. Raise now if a figure could not be saved there later."""
+    format = Path(path).suffix.lower().removeprefix(".")
+    if format not in FORMATS:
+        raise InputError(f"{path}: a plot's name must end in one of .{', .'.join(FORMATS)}")
+    check_writable(path)
+    return format
+
+
+def save_figure(figure: Figure, path: str | Path) -> None:
+    """Write a figure, whole or not at all, in the format that the extension names."""
+    format, picture = check_figure_path(path), io.BytesIO()
+    with warnings.catch_warnings():
+        # A name in a script that the font lacks is drawn as boxes, which says as much.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        figure.savefig(picture, format=format, dpi=DPI)
+    write_atomically(path, picture.getvalue())
