@@ -33,7 +33,10 @@ def write_atomically(path: str | Path, content: str | bytes) -> None:
     final = Path(path).resolve()  # Follow a link instead of replacing it.
     draft = final.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())  # Or a power cut could leave the new name on an empty file.
         if final.exists():
             shutil.copymode(final, draft)
         draft.replace(final)
@@ -59,6 +62,11 @@ def write_rows(path: str | Path, rows: Iterable[Mapping[str, object]]) -> None:
 def is_missing(value: object) -> bool:
     """Say whether a value stands for no measurement: None or NaN."""
     return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def printable(text: object) -> str:
+    """Spell out control characters, so that a name can neither hide nor drive a terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
 
 
 def escape_formula(text: str) -> str:

@@ -22,6 +22,11 @@ def resolve_seed(seed: int | None) -> int:
     return secrets.randbits(32) if seed is None else check_count("seed", seed, least=0)
 
 
+def derive_seed(seed: int, index: int) -> int:
+    """Return a seed for one of many runs, which depends only on the seed and the run's index."""
+    return int(np.random.SeedSequence(seed, spawn_key=(index,)).generate_state(1, np.uint64)[0])
+
+
 def new_stream(seed: int, *purpose: int) -> Stream:
     """Return a stream that is independent of every other with another seed or purpose."""
     return np.random.SFC64(np.random.SeedSequence(seed, spawn_key=purpose)).state["state"]["state"]

@@ -1,9 +1,11 @@
 """What the two baselines without automata share: pursuit's estimates and its stopping rule."""
 
-from routing.compiled import Floats
+import numpy as np
+
+from routing.compiled import Floats, Ints
 from routing.learners.estimates import record
 from routing.learners.evidence import Evidence
-from routing.learners.protocol import Answer, Task, Trips
+from routing.learners.protocol import Answer, State, Task, Trips
 from routing.learners.routes import new_routes
 
 CHECK_EVERY = 1.05  # Once the leader has its samples, test it after every 5% more trips.
@@ -16,9 +18,13 @@ class Baseline:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.evidence = Evidence(task)
-        self.trips = 0
         self._batch = new_routes(LARGEST_BATCH, len(task.topology.nodes))
-        self._next_check = 0.0
+        self._trips, self._next_check = np.zeros((2, 1), np.int64)
+
+    @property
+    def trips(self) -> int:
+        """The trips observed so far."""
+        return int(self._trips[0])
 
     def propose(self, origin: int, limit: int) -> Trips:
         """Choose a batch so small, 0.2% of the trips so far, that stale estimates cost nothing."""
@@ -28,19 +34,27 @@ class Baseline:
 
     def observe(self, trips: Trips, costs: Floats) -> None:
         """Record each edge's cost."""
-        record(self.evidence.table, trips.edges, costs)
+        self.remember(trips.edges, costs)
+        self._trips[0] += len(trips.starts) - 1
+
+    def remember(self, edges: Ints, costs: Floats) -> None:
+        """Record measurements that came from no trip of this learner's."""
+        record(self.evidence.table, edges, costs)
         self.evidence.expire()
-        self.trips += len(trips.starts) - 1
 
     def answer(self) -> Answer:
         """Give the leader, and test it if a check is due."""
         evidence = self.evidence
         evidence.review(self.task.source)
-        due = self.trips >= self._next_check and evidence.least_count >= evidence.required
+        due = self.trips >= int(self._next_check[0]) and evidence.least_count >= evidence.required
         done = due and evidence.is_enough()
         if due and not done:
-            self._next_check = CHECK_EVERY * self.trips
+            self._next_check[0] = CHECK_EVERY * self.trips
         return evidence.answer(done)
+
+    def state(self) -> State:
+        """View all that changes, to be saved or restored."""
+        return self.evidence.state() | {"trips": self._trips, "next_check": self._next_check}
 
     def _fill_batch(self, origin: int, size: int) -> None:
         raise NotImplementedError

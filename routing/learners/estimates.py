@@ -13,6 +13,7 @@ from routing.compiled import Floats, Ints, kernel
 from routing.learners.protocol import Task
 
 # The columns of the table of estimates, which has one row per edge.
+ESTIMATE_COLUMNS = ("count", "mean", "squares", "maximum", "floor")
 COUNT, MEAN, SQUARES, MAXIMUM, FLOOR = range(5)
 KNOWN = 2.0**60  # The count of a fixed cost: so many samples that nothing is in doubt.
 
@@ -37,6 +38,7 @@ def record(table: Floats, edges: Ints, costs: Floats) -> None:
             table[edge, MEAN] += deviation / table[edge, COUNT]
             table[edge, SQUARES] += deviation * (cost - table[edge, MEAN])
             table[edge, MAXIMUM] = max(table[edge, MAXIMUM], cost)
+            table[edge, FLOOR] = min(table[edge, FLOOR], cost)  # Real costs can prove it wrong.
 
 
 @kernel
@@ -61,14 +63,19 @@ def unseen_delay(table: Floats, edge: int) -> float:
 
 
 @kernel
-def mean_costs(table: Floats, weights: Floats) -> None:
-    """Write the sample means, with untried edges so dear that a route avoids them if it can."""
-    dear = 0.0
+def mean_costs(table: Floats, weights: Floats) -> float:
+    """Write the sample means, and return the sum of the floors.
+
+    Untried edges are made so dear that a route avoids them if it can.
+    """
+    dear, floors = 0.0, 0.0
     for edge in range(len(table)):
+        floors += table[edge, FLOOR]
         dear += table[edge, MEAN]
     dear = 2 * dear if dear > 0 else 1.0
     for edge in range(len(table)):
         weights[edge] = table[edge, MEAN] + (dear if table[edge, COUNT] == 0 else 0.0)
+    return floors
 
 
 @kernel
@@ -89,7 +96,7 @@ def summarise(table: Floats, route: Ints) -> tuple[float, float, float, float, f
 
 
 def estimate(
-    table: Floats, route: Ints, confidence: float, correlated: bool = False
+    table: Floats, route: Ints, confidence: float, correlated: bool
 ) -> tuple[float | None, tuple[float, float]]:
     """Return a route's estimated cost, if all its edges were tried, and an interval for it."""
     least, mean, floor, independent_error, correlated_error, delay = summarise(table, route)

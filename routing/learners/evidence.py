@@ -6,7 +6,7 @@ import numpy as np
 
 from routing.learners import estimates
 from routing.learners.plausible import LANES, find_challengers, new_networks, shape_networks
-from routing.learners.protocol import Answer, Task
+from routing.learners.protocol import Answer, State, Task, columns
 from routing.learners.routes import Routes, new_routes
 from routing.network.paths import distances_from, new_tree, route_from
 from routing.randomness import new_stream
@@ -28,28 +28,35 @@ class Evidence:
         self.table = estimates.new_estimates(task)
         self.required = math.ceil(6 / task.settings.rarest - 1e-6)
         self.draws = math.ceil(3 / (1 - task.settings.confidence) - 1e-6)
+        if task.live:  # The caller may ask after every trip, and so gets many chances at a fluke.
+            self.draws *= 10
         self.tree = new_tree(self.arcs)
         self.networks = new_networks(self.arcs, new_stream(task.seed, _PLAUSIBLE))
         self._weights = np.empty(len(self.table))
         self._reviewed: tuple[int, int] | None = None
-        self._origin: int | None = None
+        self._bounded: tuple[int, float] | None = None
 
     def expire(self) -> None:
         """Note that the table has changed since the last review."""
         self._reviewed = None
+
+    def reseed(self, occasion: int) -> None:
+        """Make the coming plausible networks depend only on the seed and the occasion."""
+        self.networks.stream[:] = new_stream(self.task.seed, _PLAUSIBLE, occasion)
 
     def review(self, origin: int) -> None:
         """Find the `leader`, the shortest route on sample means, and how often it was sampled."""
         task = self.task
         if self._reviewed == (origin, task.changes):
             return
-        estimates.mean_costs(self.table, self._weights)
+        floors = estimates.mean_costs(self.table, self._weights)
         self.leader = route_from(
             task.topology, task.usable, self._weights, origin, task.target, self.tree, True
         )
         self.least_count = estimates.summarise(self.table, self.leader)[0]
         shape_networks(self.networks, self.table, self.leader)
-        if origin != self._origin:
+        if self._bounded != (origin, floors):
+            self._bounded = origin, floors
             self._bound_ahead(origin)
         self._reviewed = origin, task.changes
 
@@ -70,15 +77,18 @@ class Evidence:
             for left in range(self.draws, 0, -LANES)
         )
 
-    def answer(self, done: bool, correlated: bool = False) -> Answer:
+    def answer(self, done: bool) -> Answer:
         """Report the leader with its estimated cost."""
         confidence = self.task.settings.confidence
-        cost, interval = estimates.estimate(self.table, self.leader, confidence, correlated)
+        cost, interval = estimates.estimate(self.table, self.leader, confidence, self.task.live)
         return Answer(self.leader, cost, done, interval)
+
+    def state(self) -> State:
+        """View all that changes, to be saved or restored."""
+        return columns(self.table, estimates.ESTIMATE_COLUMNS) | {"draws": self.networks.stream}
 
     def _bound_ahead(self, origin: int) -> None:
         """Tell the search the floors' distances. Closed edges count, since they may reopen."""
-        self._origin, floors = origin, self.table[:, estimates.FLOOR].copy()
-        if floors.any():
-            passable = self.task.topology.through[self.arcs.tail] | (self.arcs.tail == origin)
-            self.networks.ahead[:] = distances_from(self.arcs, passable, floors, origin)
+        floors = self.table[:, estimates.FLOOR].copy()
+        passable = self.task.topology.passable(self.task.target)
+        self.networks.ahead[:] = distances_from(self.arcs, passable, floors, origin)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import accumulate, chain
 from numbers import Real
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from routing.compiled import Flags, Floats, Ints
 from routing.errors import InputError, check_fraction
@@ -39,7 +40,8 @@ class Task:
     """A learner's whole knowledge before its first trip. Nodes and edges are numbers.
 
     `fixed` holds the costs that are known not to vary, and NaN for the others. `usable` marks the
-    edges that a route may take now; `changes` counts the times that it has changed.
+    edges that a route may take now; `changes` counts the times that it has changed. In a `live`
+    task, trips are paid for and a trip's hops may be correlated.
     """
 
     topology: Topology
@@ -48,6 +50,7 @@ class Task:
     fixed: Floats
     settings: Settings
     seed: int
+    live: bool = False
     usable: Flags = field(init=False)
     changes: int = 0
 
@@ -75,7 +78,7 @@ class Trips(NamedTuple):
         """Make a batch from a list of routes."""
         routes = list(routes)
         edges = np.fromiter(chain.from_iterable(routes), np.int64)
-        return cls(edges, np.cumsum([0, *map(len, routes)]), memo)
+        return cls(edges, np.array([0, *accumulate(map(len, routes))]), memo)
 
 
 class Answer(NamedTuple):
@@ -104,3 +107,9 @@ class Learner(Protocol):
 
 
 LearnerFactory = Callable[[Task], Learner]
+State = dict[str, NDArray[Any]]  # Views of a built-in learner's arrays, by their names in files.
+
+
+def columns(table: NDArray[Any], names: Sequence[str]) -> State:
+    """View each column of a table under its name."""
+    return dict(zip(names, table.T, strict=True))

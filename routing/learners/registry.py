@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from routing.errors import InputError, suggestion
 from routing.learners.checked import Checked
-from routing.learners.protocol import LearnerFactory
+from routing.learners.protocol import Learner, LearnerFactory, Task
 from routing.learners.pursuit import Pursuit
 from routing.learners.thompson import Thompson
 from routing.learners.totals import ErgodicMean, RewardInaction, Threshold
+from routing.learners.tracking import Tracker
 from routing.learners.ucb import UCB
 
 
@@ -18,16 +19,22 @@ class Entry(NamedTuple):
     factory: LearnerFactory
     budget: int
     states_confidence: bool = False
+    live_factory: LearnerFactory | None = None  # If it differs where every trip is paid for.
+
+    def start(self, task: Task) -> Learner:
+        """Make the learner for a task."""
+        return (self.live_factory if task.live and self.live_factory else self.factory)(task)
 
 
 LEARNERS = {
-    "pursuit": Entry(Pursuit, 10**8, states_confidence=True),
+    "pursuit": Entry(Pursuit, 10**8, states_confidence=True, live_factory=Tracker),
     "lri": Entry(RewardInaction, 10**6),
     "threshold": Entry(Threshold, 10**6),
     "em": Entry(ErgodicMean, 10**4),
     "thompson": Entry(Thompson, 10**8, states_confidence=True),
     "ucb": Entry(UCB, 10**8, states_confidence=True),
 }
+TOTALS_LEARNERS = ("lri", "threshold", "em")
 USER_BUDGET = 10**4
 
 

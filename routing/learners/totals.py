@@ -7,7 +7,7 @@ import numpy as np
 
 from routing.automata.updates import available_mass, penalise, reinforce
 from routing.compiled import Floats, Ints, kernel
-from routing.learners.protocol import Answer, Task, Trips
+from routing.learners.protocol import Answer, State, Task, Trips, columns
 from routing.learners.routes import fingerprint
 from routing.learners.walk import Automata, new_automata, walk_from
 from routing.randomness import Stream, draw_uniform
@@ -17,6 +17,8 @@ SETTLED = 0.99
 LRI, THRESHOLD, EM = range(3)
 
 # What a judge remembers of all trips, and of the trips on one route.
+MEMORY_COLUMNS = ("trips", "mean", "lowest", "highest", "certainty")
+TALLY_COLUMNS = ("route_trips", "route_mean", "route_fingerprint")
 TRIPS, MEAN, LOWEST, HIGHEST, CERTAINTY = range(5)
 FINGERPRINT = 2
 _TALLIES = 256
@@ -64,6 +66,11 @@ class TotalsLearner:
         tally = self.judge.tallies[mark % _TALLIES]
         cost = float(tally[MEAN]) if tally[FINGERPRINT] == mark else None
         return Answer(route, cost, done=bool(self.judge.memory[CERTAINTY] > SETTLED))
+
+    def state(self) -> State:
+        """View all that changes, to be saved or restored."""
+        memory = columns(self.judge.memory[None], MEMORY_COLUMNS)
+        return self.automata.state() | memory | columns(self.judge.tallies, TALLY_COLUMNS)
 
     def _actions_along(self, route: Ints) -> Ints:
         first, nodes = self.automata.first, self.automata.tail[route]

@@ -6,7 +6,7 @@ import numpy as np
 
 from routing.automata.updates import choose, reinforce
 from routing.compiled import Flags, Floats, Ints, kernel
-from routing.learners.protocol import Task
+from routing.learners.protocol import State, Task
 from routing.network.paths import NO_EDGE, no_route
 from routing.randomness import Stream, new_stream
 
@@ -25,6 +25,10 @@ class Automata(NamedTuple):
     available: Flags  # What each automaton was offered when it last chose.
     barred_in: Ints  # Per node, the last walk that met it. The extra last entry counts walks.
     stream: Stream
+
+    def state(self) -> State:
+        """View all that changes, to be saved or restored."""
+        return {"probabilities": self.probabilities, "choices": self.stream}
 
 
 def new_automata(task: Task) -> Automata:
@@ -90,12 +94,16 @@ def walk(automata: Automata, origin: int, target: int, route: Ints, greedy: bool
 
 @kernel
 def pursue(automata: Automata, edges: Ints, rate: float) -> None:
-    """Reward each of the edges at its own node, against the other edges that are open there."""
+    """Reward each of the edges at its own node, against all the other edges there.
+
+    Closed edges give up their share too: an action can gain only what its rivals hold.
+    """
     for edge in edges:
         if edge != NO_EDGE:
             node = automata.tail[edge]
             first, last = automata.first[node], automata.first[node + 1]
-            actions = automata.usable[first:last]
+            actions = automata.available[first:last]
+            actions[:] = True
             reinforce(automata.probabilities[first:last], actions, edge - first, rate)
 
 

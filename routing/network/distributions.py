@@ -29,6 +29,11 @@ class Distribution:
     lowest: float = field(compare=False)
     parts: bytes = field(compare=False)  # Packed once, so a network's table is one join.
 
+    @property
+    def measurements(self) -> tuple[float, ...]:
+        """The values of an `empirical` distribution; none for any other."""
+        return self.arguments[0] if self.name == "empirical" else ()
+
     def __repr__(self) -> str:
         if self.name == "discrete":
             pairs = (f"{_text(v)}: {_text(p)}" for v, p in zip(*self.arguments, strict=True))

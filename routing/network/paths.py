@@ -69,6 +69,12 @@ def distances_from(arcs: Arcs, usable: Flags, weights: Floats, source: int) -> F
     return tree.distance
 
 
+def check_joined(topology: Topology, source: int, target: int) -> None:
+    """Raise unless there would be a route with every edge open."""
+    tree = new_tree(topology.arcs)
+    route_from(topology, topology.passable(target), topology.floor, source, target, tree)
+
+
 def no_route(topology: Topology, source: int, target: int) -> NoRouteError:
     """Return the error for two nodes that no open route joins."""
     return NoRouteError(f"no route from {topology.nodes[source]!r} to {topology.nodes[target]!r}")

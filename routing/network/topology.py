@@ -1,6 +1,7 @@
 """A networkx graph as arrays: all that a learner may know about a network in advance."""
 
 import math
+import unicodedata
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -64,11 +65,12 @@ class Topology:
         """Return the number of a node, given the node, its name as text or its unique label."""
         if isinstance(name, Hashable) and name in self.index:
             return self.index[name]
+        typed = unicodedata.normalize("NFC", str(name))  # As names from files are.
         for names in (self.nodes, self.labels):
             matches = [
                 number
                 for number, known in enumerate(names)
-                if known is not None and str(known) == str(name)
+                if known is not None and str(known) == typed
             ]
             if len(matches) == 1:
                 return matches[0]
@@ -93,10 +95,14 @@ class Topology:
             raise InputError(f"the network has no edge from {u!r} to {v!r}{keyed}")
         return sorted(edges)
 
-    def usable(self, target: int) -> Flags:
-        """Mark the edges that a route to the target may take: open, and not into another zone."""
+    def passable(self, target: int) -> Flags:
+        """Mark the edges that a route to the target may take when open: not into another zone."""
         head = self.arcs.head
-        return self.open & (self.through[head] | (head == target)) & (head != self.arcs.tail)
+        return (self.through[head] | (head == target)) & (head != self.arcs.tail)
+
+    def usable(self, target: int) -> Flags:
+        """Mark the edges that a route to the target may take now."""
+        return self.open & self.passable(target)
 
     def path(self, origin: int, route: Ints) -> list[Hashable]:
         """Return the nodes along a route of edge numbers."""

@@ -1,0 +1,90 @@
+"""Notice that an edge's costs have changed, without mistaking a rare incident for a change.
+
+Each cost is scored against the edge's usual level in units of its usual spread, and the score is
+clipped, so an incident counts for little however bad it is. Two running sums (Page's CUSUM) gather
+the scores on either side. When one grows too large, the edge starts again from nothing.
+"""
+
+import math
+
+import numpy as np
+
+from routing.compiled import Floats, Ints, kernel
+from routing.learners.estimates import COUNT, FLOOR, MAXIMUM, MEAN, SQUARES, record
+
+CLIP, ALLOWANCE = 3.0, 0.5
+WARM_UP = 3
+
+# The columns of the watch, which has one row per edge. Times are counted in trips.
+WATCH_COLUMNS = (
+    "level",
+    "spread",
+    "rise",
+    "fall",
+    "latest",
+    "former_mean",  # The lowest mean that a change has ended.
+    "changed_at",  # Zero if it never has.
+    "tried_at",
+    "unanswered",
+)
+LEVEL, SPREAD, RISE, FALL, LATEST, FORMER_MEAN, CHANGED_AT, TRIED_AT, UNANSWERED = range(9)
+
+
+def new_watch(edge_count: int) -> Floats:
+    """Return the watch before any trip."""
+    return np.zeros((edge_count, len(WATCH_COLUMNS)))
+
+
+@kernel
+def watch_costs(
+    watch: Floats, table: Floats, edges: Ints, costs: Floats, now: float, may_forget: bool
+) -> int:
+    """Record costs, skipping NaN, and forget each edge that has changed; return how many have."""
+    changed = 0
+    for hop in range(len(edges)):
+        edge, cost = edges[hop], costs[hop]
+        if math.isnan(cost):
+            continue
+        score = _score(watch, edge, cost, table[edge, COUNT])
+        watch[edge, RISE] = max(0.0, watch[edge, RISE] + score - ALLOWANCE)
+        watch[edge, FALL] = max(0.0, watch[edge, FALL] - score - ALLOWANCE)
+        watch[edge, LATEST], watch[edge, UNANSWERED] = cost, 0.0
+        # The more samples there are to lose, the surer we must be. A gross change is caught on its
+        # fifth sample after 30 usual ones, and on its ninth after 20,000.
+        alarm = 6 + 1.5 * math.log(table[edge, COUNT] + 1)
+        if not may_forget:
+            watch[edge, RISE] = watch[edge, FALL] = 0.0
+        if max(watch[edge, RISE], watch[edge, FALL]) > alarm:
+            _forget(watch, table, edge, now)
+            changed += 1
+        else:
+            record(table, edges[hop : hop + 1], costs[hop : hop + 1])
+    return changed
+
+
+@kernel
+def _score(watch: Floats, edge: int, cost: float, count: float) -> float:
+    """Return the clipped score of a cost, and move the level and the spread towards it."""
+    deviation, score = cost - watch[edge, LEVEL], 0.0
+    if count >= WARM_UP and deviation != 0:
+        # A spread from few samples may be too small; one below 1% of the level is of no interest.
+        unit = max(watch[edge, SPREAD] * (1 + 3 / count), 0.01 * watch[edge, LEVEL])
+        score = max(-CLIP, min(CLIP, deviation / unit)) if unit > 0 else CLIP
+        deviation = score * unit if unit > 0 else deviation
+    watch[edge, LEVEL] += deviation / (count + 1)
+    if count > 0:
+        square = watch[edge, SPREAD] ** 2
+        surprise = deviation * deviation * count / (count + 1) - square
+        watch[edge, SPREAD] = math.sqrt(square + surprise / min(count, 100.0))
+    return score
+
+
+@kernel
+def _forget(watch: Floats, table: Floats, edge: int, now: float) -> None:
+    """Drop even the samples that raised the alarm: were it false, they would be unlucky ones."""
+    former = watch[edge, FORMER_MEAN] if watch[edge, CHANGED_AT] else math.inf
+    watch[edge, FORMER_MEAN] = min(former, table[edge, MEAN], watch[edge, LEVEL])
+    watch[edge, CHANGED_AT] = max(1.0, now)
+    watch[edge, LEVEL] = watch[edge, SPREAD] = watch[edge, RISE] = watch[edge, FALL] = 0.0
+    table[edge, COUNT] = table[edge, SQUARES] = 0.0
+    table[edge, MEAN] = table[edge, MAXIMUM] = table[edge, FLOOR]
