@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from routing.errors import InputError, NoRouteError, UnknownNodeError
     from routing.formats import load, save
     from routing.learners.protocol import Answer, Trips
+    from routing.learners.router import Router
     from routing.network.distributions import (
         discrete,
         empirical,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     )
     from routing.network.generators import generate
     from routing.simulation.results import Result
+    from routing.simulation.running import run
     from routing.simulation.solving import solve
 
 # Names load on first use, so that `stochroute --help` does not wait for numba.
@@ -26,6 +28,8 @@ _EXPORTS = {
     "routing.errors": "InputError NoRouteError UnknownNodeError",
     "routing.formats": "load save",
     "routing.learners.protocol": "Answer Trips",
+    "routing.learners.router": "Router",
+    "routing.simulation.running": "run",
     "routing.network.generators": "generate",
     "routing.simulation.results": "Result",
     "routing.simulation.solving": "solve",
@@ -40,6 +44,7 @@ __all__ = [
     "InputError",
     "NoRouteError",
     "Result",
+    "Router",
     "Trips",
     "UnknownNodeError",
     "discrete",
@@ -51,6 +56,7 @@ __all__ = [
     "lognormal",
     "mixture",
     "normal",
+    "run",
     "save",
     "solve",
     "uniform",

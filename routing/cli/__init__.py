@@ -11,6 +11,7 @@ from routing.cli.generate import generate
 from routing.cli.info import info
 from routing.cli.printing import complain
 from routing.cli.reproduce import reproduce
+from routing.cli.run import run
 from routing.cli.solve import solve
 from routing.errors import InputError
 
@@ -22,7 +23,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (solve, reproduce, info, generate):
+for command in (solve, run, reproduce, info, generate):
     app.command()(command)
 
 

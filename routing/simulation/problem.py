@@ -13,6 +13,7 @@ from routing.learners.protocol import Settings, Task
 from routing.network.paths import shortest_path
 from routing.network.sampling import TrueCosts
 from routing.network.topology import Topology, find_ends
+from routing.simulation.results import Optimum
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Problem:
     def expected_cost(self, route: Ints) -> float:
         """Return the true mean cost of a route."""
         return math.fsum(self.truth.means[route].tolist())
+
+    def describe(self, route: Ints) -> Optimum:
+        """Return a route under the graph's own names, with its true mean cost."""
+        path, edges = self.topology.path(self.source, route), self.topology.edges(route)
+        return Optimum(path, edges, self.expected_cost(route))
 
     def gap(self, cost: float) -> float:
         """Return a cost's excess over the optimum, as a share of it: infinite if that is zero."""

@@ -16,7 +16,7 @@ from routing.network.sampling import Sampler
 from routing.randomness import new_stream, resolve_seed
 from routing.simulation.batches import batch_taker
 from routing.simulation.problem import Problem
-from routing.simulation.results import Checkpoint, Interrupted, Optimum, Result, Status
+from routing.simulation.results import Checkpoint, Interrupted, Result, Status
 
 Progress = Callable[[Checkpoint, int], None]
 
@@ -76,7 +76,7 @@ class Run:
         self.task = problem.task(settings, seed)
         self.on_optimum = np.zeros(len(self.task.usable), np.bool_)
         self.on_optimum[problem.best_route] = True
-        self.learner = self.entry.factory(self.task)
+        self.learner = self.entry.start(self.task)
         self.clock = simpy.Environment()
         self.trips = self.samples = self.samples_on_optimum = 0
         self.regret = 0.0
@@ -126,7 +126,7 @@ class Run:
 
     def _result(self, status: Status, started: float) -> Result:
         problem, topology, settings = self.problem, self.problem.topology, self.task.settings
-        route, best = np.asarray(self.answer.route, np.int64), problem.best_route
+        route = np.asarray(self.answer.route, np.int64)
         self.progress = None
         last = self._note_checkpoint()
         confident = self.entry.states_confidence
@@ -137,9 +137,7 @@ class Run:
             estimated_cost=self.answer.cost,
             interval=self.answer.interval,
             expected_cost=last.expected_cost,
-            optimum=Optimum(
-                topology.path(problem.source, best), topology.edges(best), problem.best_cost
-            ),
+            optimum=problem.describe(problem.best_route),
             gap=last.gap,
             within_tolerance=last.gap <= settings.tolerance + 1e-12,
             trips=self.trips,

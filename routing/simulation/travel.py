@@ -1,0 +1,157 @@
+"""One flow of a scenario: travellers who arrive, move hop by hop, and report to their learner."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain, pairwise, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from routing.compiled import Floats
+from routing.errors import NoRouteError
+from routing.learners.protocol import Answer, Learner, Task, Trips
+from routing.network.paths import shortest_path
+from routing.simulation.scenario import Flow
+from routing.simulation.world import Process, World
+
+ROUTES_AHEAD = 8  # A learner that is sure enough may hand out this many routes in one call.
+
+Route = tuple[int, ...]
+
+
+class Journey(NamedTuple):
+    """One traveller's trip. `best` is the least expected cost when it began."""
+
+    departed: float
+    ended: float
+    arrived: bool
+    edges: Route
+    expected: float
+    best: float
+    reroutes: int
+
+
+class FixedPlan:
+    """Dijkstra on the expected costs at the start. It avoids closed edges, and learns nothing."""
+
+    def __init__(self, task: Task, means: Floats) -> None:
+        self.task = task
+        self.means = np.minimum(means, 1e200)  # An edge that opens later is a last resort.
+
+    def propose(self, origin: int, limit: int) -> Trips:
+        route = shortest_path(self.task.topology, self.means, origin, self.task.target)
+        return Trips.of([route] * limit)
+
+    def observe(self, trips: Trips, costs: Floats) -> None:
+        pass
+
+    def answer(self) -> Answer:
+        return Answer(self.propose(self.task.source, 1).edges)
+
+
+class Traffic:
+    """The simpy processes of one flow.
+
+    A learner needs feedback only when it next chooses, so reports wait in a list until then and
+    reach it as one batch.
+    """
+
+    def __init__(self, flow: Flow, task: Task, learner: Learner, world: World) -> None:
+        self.task, self.learner, self.world = task, learner, world
+        self.journeys: list[Journey] = []
+        self._ready: deque[tuple[Route, Any]] = deque()
+        self._reports: list[tuple[Route, Any, list[float]]] = []
+        self._least_costs: dict[int, float] = {}
+        world.listeners.append(self._notice)
+        world.clock.process(self._arrive(flow))
+
+    def _notice(self, closures: bool) -> None:
+        """Closures are announced. A change of cost is known only to the oracle."""
+        self._least_costs.clear()
+        if closures:
+            self.task.notice_closures()
+            self._ready.clear()
+
+    def _arrive(self, flow: Flow) -> Process:
+        clock, due = self.world.clock, 0.0
+        for gap in _gaps(flow, self.task.seed):
+            due += gap
+            if due > self.world.duration:
+                return
+            yield clock.timeout(gap)
+            clock.process(self._travel())
+
+    def _travel(self) -> Process:
+        world, clock = self.world, self.world.clock
+        timeout, is_open, blocks, means = clock.timeout, world.is_open, world.blocks, world.means
+        departed, best = clock.now, self._least_cost(self.task.source)
+        taken: Route = ()
+        expected, legs, arrived = 0.0, [], False
+        choice = self._ready.popleft() if self._ready else self._choose(self.task.source)
+        while choice:
+            route, costs = choice[0], list[float]()
+            legs.append((*choice, costs))
+            for edge in route:
+                if not is_open[edge]:
+                    break
+                if queue := world.queues[edge]:
+                    joined = clock.now
+                    with queue.request() as turn:
+                        yield turn
+                        yield timeout((blocks[edge] or world.refill(edge)).pop())
+                    costs.append(max(clock.now - joined, world.topology.floor[edge]))
+                else:
+                    costs.append(cost := (blocks[edge] or world.refill(edge)).pop())
+                    expected += means[edge]
+                    yield timeout(cost)
+            else:
+                taken, arrived = taken + route, True
+                break
+            taken += route[: len(costs)]
+            costs += [math.nan] * (len(route) - len(costs))
+            choice = self._choose(int(world.topology.arcs.tail[edge]))
+        self._reports += legs
+        reroutes = max(0, len(legs) - 1)
+        self.journeys.append(Journey(departed, clock.now, arrived, taken, expected, best, reroutes))
+
+    def _choose(self, origin: int) -> tuple[Route, Any] | None:
+        """Return a route and its memo, or None if the traveller is stranded."""
+        self._hand_in_reports()
+        if self._least_cost(origin) == math.inf:
+            return None
+        trips = self.learner.propose(origin, ROUTES_AHEAD if origin == self.task.source else 1)
+        edges = tuple(trips.edges.tolist())
+        first, *others = [(edges[a:b], trips.memo) for a, b in pairwise(trips.starts.tolist())]
+        self._ready += others
+        return first
+
+    def _hand_in_reports(self) -> None:
+        """Tell the learner of the trips that have ended."""
+        plain = [report for report in self._reports if report[1] is None]
+        with_memo = ([report] for report in self._reports if report[1] is not None)
+        for batch in filter(None, (plain, *with_memo)):
+            routes, memos, costs = zip(*batch, strict=True)
+            measured = np.fromiter(chain.from_iterable(costs), np.float64)
+            self.learner.observe(Trips.of(routes, memos[0]), measured)
+        self._reports.clear()
+
+    def _least_cost(self, origin: int) -> float:
+        """Return what the oracle would expect to pay now: infinity if there is no route."""
+        if origin not in self._least_costs:
+            means = np.array(self.world.means)
+            try:
+                route = shortest_path(self.world.topology, means, origin, self.task.target)
+                self._least_costs[origin] = sum(means[route].tolist())
+            except NoRouteError:
+                self._least_costs[origin] = math.inf
+        return self._least_costs[origin]
+
+
+def _gaps(flow: Flow, seed: int) -> Iterator[float]:
+    """Yield the times between arrivals."""
+    if flow.arrivals == "regular":
+        yield from repeat(1 / flow.rate)
+    generator = np.random.default_rng(seed)
+    while True:
+        yield from generator.exponential(1 / flow.rate, 1024).tolist()
