@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
+from textwrap import wrap
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -18,19 +20,65 @@ class _Reproduction:
     """How to run and show one experiment."""
 
     run: Callable[..., Any]  # Takes `trials` and `seed`; returns a dataclass with those and `rows`.
-    plot: Callable[..., object]  # Takes the result and axes.
+    figure: Callable[[Any], Any]  # Takes the result.
     title: str
     columns: dict[str, Callable[[Any], object]]  # Each heading, and how a row fills it.
     notes: Callable[[Any], Sequence[str]]
+    preface: Callable[[Any], None] = lambda result: None  # Prints what comes before the rows.
+
+
+def _fig1() -> _Reproduction:
+    from routing.experiments.fig1 import reproduce_fig1
+    from routing.report.papers import fig1_figure
+
+    return _Reproduction(
+        reproduce_fig1,
+        fig1_figure,
+        "Thathachar and Harita, Figure 1: a reconstruction",
+        {
+            "Rate": lambda row: row.rate,
+            "Trips, per node": lambda row: _estimate(row.trips_per_node, row.trips_per_node_se, 0),
+            "Trips, per path": lambda row: _estimate(row.trips_per_path, row.trips_per_path_se, 0),
+            "Ratio": lambda row: _estimate(row.ratio, row.ratio_se, 2),
+            "% wrong, per node": lambda row: _share(row.wrong_per_node, row.wrong_per_node_se),
+            "% wrong, per path": lambda row: _share(row.wrong_per_path, row.wrong_per_path_se),
+        },
+        _judge_claim,
+        _describe_fig1,
+    )
+
+
+def _describe_fig1(result: Any) -> None:
+    say(*wrap(result.note, 90), "")
+    offers = ((_path(row.partial_path), ", ".join(row.actions)) for row in result.action_sets)
+    say_table(["Partial path", "Actions at node 2"], offers)
+    say("")
+    costs = ((_path(route.path), f"{route.expected_cost:g}") for route in result.routes)
+    say_table(["Route", "Expected cost"], costs)
+    run = result.example
+    ending = "settled on" if run.status == "converged" else "ran out of trips on"
+    say("", f"One run of the paper's scheme {ending} {_path(run.path)} after {run.trips:,} trips.")
+    say("", "One automaton per node, against one per partial path:")
+
+
+def _judge_claim(result: Any) -> list[str]:
+    sooner = sum(row.ratio - 2 * row.ratio_se > 1 for row in result.rows)
+    later = sum(row.ratio + 2 * row.ratio_se < 1 for row in result.rows)
+    return [
+        "The paper claims that one per node can converge sooner. By more than two standard errors,",
+        f"it was sooner at {sooner} of these {len(result.rows)} rates, and later at {later}.",
+        "Trips are the mean of the trials that settled on the best route; the others are wrong.",
+    ]
 
 
 def _tables() -> _Reproduction:
     from routing.experiments.tables import reproduce_tables
+    from routing.report.figures import figure_of
     from routing.report.papers import plot_tables
 
     return _Reproduction(
         reproduce_tables,
-        plot_tables,
+        partial(figure_of, plot_tables),
         "Thathachar and Harita, Tables I to III",
         {
             "Table": lambda row: row.table,
@@ -50,11 +98,12 @@ def _tables() -> _Reproduction:
 
 def _em_variance() -> _Reproduction:
     from routing.experiments.em_variance import PAPER_MINIMUM, reproduce_em_variance
+    from routing.report.figures import figure_of
     from routing.report.papers import plot_em_variance
 
     return _Reproduction(
         reproduce_em_variance,
-        plot_em_variance,
+        partial(figure_of, plot_em_variance),
         "Oommen and Thathachar, Figure 2: the limiting variance of the best action's probability",
         {
             "b": lambda row: row.b,
@@ -74,11 +123,12 @@ def _em_variance() -> _Reproduction:
 
 def _scheduler() -> _Reproduction:
     from routing.experiments.scheduler import reproduce_scheduler
+    from routing.report.figures import figure_of
     from routing.report.papers import plot_scheduler
 
     return _Reproduction(
         reproduce_scheduler,
-        plot_scheduler,
+        partial(figure_of, plot_scheduler),
         "Thathachar and Harita's CPU scheduler: mean times for a job, in ms",
         {
             "Policy": lambda row: row.policy,
@@ -93,7 +143,12 @@ def _scheduler() -> _Reproduction:
     )
 
 
-_REPRODUCTIONS = {"tables": _tables, "em-variance": _em_variance, "scheduler": _scheduler}
+_REPRODUCTIONS = {
+    "fig1": _fig1,
+    "tables": _tables,
+    "em-variance": _em_variance,
+    "scheduler": _scheduler,
+}
 
 
 def reproduce(
@@ -111,7 +166,7 @@ def reproduce(
     if name not in _REPRODUCTIONS:
         hint = suggestion(name, _REPRODUCTIONS) or f" Known: {', '.join(_REPRODUCTIONS)}."
         raise InputError(f"{name!r:.60} is not a reproduction.{hint}")
-    from routing.report.figures import figure_of, save_figure
+    from routing.report.figures import save_figure
 
     reproduction = _REPRODUCTIONS[name]()
     with compile_notice():
@@ -123,7 +178,7 @@ def reproduce(
     table, picture = out / f"{name}.csv", out / f"{name}.png"
     out.mkdir(parents=True, exist_ok=True)
     write_rows(table, document["rows"])
-    save_figure(figure_of(reproduction.plot, result), picture)
+    save_figure(reproduction.figure(result), picture)
     if json:
         say_json({**document, "files": [table, picture]})
     else:
@@ -133,6 +188,7 @@ def reproduce(
 def _print(reproduction: _Reproduction, result: Any) -> None:
     columns = reproduction.columns
     say(reproduction.title, "")
+    reproduction.preface(result)
     say_table(list(columns), ([cell(row) for cell in columns.values()] for row in result.rows))
     say("", *reproduction.notes(result))
     say(f"Trials for each row: {result.trials:,}. Seed: {result.seed}. ± is one standard error.")
@@ -141,6 +197,14 @@ def _print(reproduction: _Reproduction, result: Any) -> None:
 def _estimate(value: float | None, error: float, decimals: int) -> str:
     text = _number(value, decimals)
     return text if is_missing(value) or is_missing(error) else f"{text} ± {error:.{decimals}f}"
+
+
+def _share(value: float, error: float) -> str:
+    return _estimate(100 * value, 100 * error, 1)
+
+
+def _path(nodes: Sequence[str]) -> str:
+    return " -> ".join(nodes)
 
 
 def _number(value: float | None, decimals: int) -> str:

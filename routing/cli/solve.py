@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
@@ -34,6 +35,10 @@ def solve(
     max_trips: options.MaxTrips = None,
     seed: options.Seed = None,
     json: options.Json = False,
+    plot: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw the route and the convergence: .png, .svg or .pdf."),
+    ] = None,
     weight: options.Weight = None,
     cv: options.Cv = None,
     undirected: options.Undirected = False,
@@ -47,6 +52,11 @@ def solve(
     from routing.simulation import solving
     from routing.simulation.results import Interrupted
 
+    if plot:
+        from routing.report.convergence import solve_figure
+        from routing.report.figures import check_figure_path, save_figure
+
+        check_figure_path(plot)
     graph = read(network, Options(weight, cv, undirected, repeats, missing, flows)).graph
     with compile_notice(), progress_bar("Learning") as show:
 
@@ -80,6 +90,10 @@ def solve(
         say(*_report(result, days))
         if not any(hasattr(cost, "sd") for *_, cost in graph.edges(data="weight")):
             say("", "Every cost is fixed, so Dijkstra is enough. Try --cv 0.3 to make them random.")
+    if plot:
+        save_figure(solve_figure(graph, result), plot)
+        if not json:
+            say("", f"Saved {plot}.")
     finished = result.status == "budget" and learner == "em"  # It never settles, by design.
     raise Exit(0 if finished else EXIT_STATUS[result.status])
 

@@ -17,3 +17,13 @@ def mean_and_error(samples: ArrayLike) -> tuple[float, float]:
 def row_seed(seed: int, row: int) -> int:
     """Return a seed for one row of a result, so that the rows' errors are independent."""
     return int(np.random.SeedSequence(seed, spawn_key=(row,)).generate_state(1, np.uint64)[0])
+
+
+def percent(share: float) -> str:
+    """Write a share as a percentage with three significant digits."""
+    return f"{significant(100 * share)}%" if math.isfinite(share) else "infinite"
+
+
+def significant(number: float) -> str:
+    """Write a number with three significant digits, or whole if it has more before the point."""
+    return f"{number:,.0f}" if 100 <= abs(number) < 1e12 else f"{number:.3g}"

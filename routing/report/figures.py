@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from routing.errors import InputError
-from routing.files import check_writable, write_atomically
+from routing.files import check_writable, printable, write_atomically
 
 FORMATS = ("png", "svg", "pdf")
 DPI = 150
@@ -38,10 +38,18 @@ def figure_of(plot: Callable[..., object], *arguments: object) -> Figure:
 
 def plain_label(text: object, longest: int = 40) -> str:
     """Return a user's text as a label: on one line, cut to length, and never read as mathtext."""
-    shown = "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+    shown = printable(text)
     shown = shown if len(shown) <= longest else f"{shown[: longest - 1]}…"
     # A legend skips a label that starts with an underscore, but not one behind a thin space.
     return ("\N{THIN SPACE}" if shown.startswith("_") else "") + shown.replace("$", r"\$")
+
+
+def trips_axis(ax: Axes, last: float) -> None:
+    """Make x a logarithmic count of trips that still starts at 0."""
+    ax.set_xscale("symlog", linthresh=10, linscale=0.3)
+    ax.set(xlabel="Trips", xlim=(0, 1.1 * max(last, 10)))
+    ax.set_xticks([0, *(10**power for power in range(1, len(str(int(max(last, 10))))))])
+    ax.xaxis.set_major_formatter("{x:,.0f}")
 
 
 def check_figure_path(path: str | Path) -> str:

@@ -1,14 +1,41 @@
 """Plots of the reproductions. Each draws on the axes given, or on new ones, and returns them."""
 
+from itertools import pairwise
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from routing.experiments.em_variance import PAPER_MINIMUM, EMVariance
+from routing.experiments.fig1 import EXAMPLE_RATE, Fig1
 from routing.experiments.scheduler import Scheduler
 from routing.experiments.tables import SUBSET_SIZES, Tables
-from routing.report.figures import axes_or_new
+from routing.formats import load
+from routing.report.convergence import draw_probabilities
+from routing.report.figures import axes_or_new, new_figure
+from routing.report.network import NetworkDrawing
 
 _SPAN = 2  # Error bars reach this many standard errors each way.
+
+
+def fig1_figure(result: Fig1) -> Figure:
+    """Return the network, beside one run's probabilities and the test of the paper's claim."""
+    figure = new_figure(12, 6.5)
+    axes = figure.subplot_mosaic("NP;NC", width_ratios=(3, 2))
+    plot_fig1(result, axes["N"])
+    draw_probabilities(axes["P"], result.example.history, result.routes[0].path)
+    axes["P"].set(title=f"That run, at rate {EXAMPLE_RATE}", ylabel="Action probability")
+    _draw_claim(result, axes["C"])
+    return figure
+
+
+def plot_fig1(result: Fig1, ax: Axes | None = None) -> Axes:
+    """Draw the reconstructed network with the action probabilities at the end of one run."""
+    ax, example, drawing = axes_or_new(ax), result.example, NetworkDrawing(load("fig1"))
+    drawing.draw(ax, result.routes[0], list(pairwise(example.path)))
+    drawing.label_edges(ax, {(u, v): f"{chance:.2f}" for u, v, chance in example.probabilities})
+    ax.set_title(f"Figure 1, a reconstruction: action probabilities after {example.trips:,} trips")
+    return ax
 
 
 def plot_tables(result: Tables, ax: Axes | None = None) -> Axes:
@@ -89,3 +116,13 @@ def plot_scheduler(result: Scheduler, ax: Axes | None = None) -> Axes:
     ax.set(ylabel=f"Mean time for a job, ms (± {_SPAN} s.e.)", title="Scheduling one CPU")
     ax.legend()
     return ax
+
+
+def _draw_claim(result: Fig1, ax: Axes) -> None:
+    rates, ratios, errors = np.transpose([(r.rate, r.ratio, r.ratio_se) for r in result.rows])
+    ax.axhline(1, color="grey", linestyle=":")
+    ax.errorbar(rates, ratios, _SPAN * errors, fmt="o-", capsize=3)
+    ax.set(xscale="log", xlabel="Rate a", ylabel=f"Ratio of trips (± {_SPAN} s.e.)")
+    ax.set_title("One automaton per partial path, over one per node")
+    ax.set_xticks(rates, map(str, rates))
+    ax.minorticks_off()
