@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         uniform,
     )
     from routing.network.generators import generate
+    from routing.report.comparing import compare
     from routing.simulation.results import Result
     from routing.simulation.running import run
     from routing.simulation.solving import solve
@@ -31,6 +32,7 @@ _EXPORTS = {
     "routing.learners.router": "Router",
     "routing.simulation.running": "run",
     "routing.network.generators": "generate",
+    "routing.report.comparing": "compare",
     "routing.simulation.results": "Result",
     "routing.simulation.solving": "solve",
     "routing.network.distributions": (
@@ -47,6 +49,7 @@ __all__ = [
     "Router",
     "Trips",
     "UnknownNodeError",
+    "compare",
     "discrete",
     "empirical",
     "exponential",

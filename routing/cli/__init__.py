@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from routing.cli.compare import compare
 from routing.cli.generate import generate
 from routing.cli.info import info
 from routing.cli.printing import complain
@@ -23,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (solve, run, reproduce, info, generate):
+for command in (solve, compare, run, reproduce, info, generate):
     app.command()(command)
 
 

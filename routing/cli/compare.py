@@ -1,0 +1,149 @@
+"""`stochroute compare`: run the learners many times, and show them beside Dijkstra."""
+
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from textwrap import wrap
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from routing.cli import options
+from routing.cli.printing import compile_notice, complain, progress_bar, say, say_json, say_table
+from routing.cli.solve import EXIT_STATUS
+from routing.errors import InputError
+
+if TYPE_CHECKING:
+    from routing.experiments.comparison.results import Comparison
+
+LOG_SECONDS = 10
+
+
+def compare(
+    network: options.Network,
+    source: options.Source = None,
+    target: options.Target = None,
+    learners: Annotated[
+        str | None, Option(metavar="A,B", help="The learners to compare. Default: all.")
+    ] = None,
+    rates: Annotated[
+        str | None, Option(metavar="A,B", help="Run each learner that has a rate at each of these.")
+    ] = None,
+    pairs: Annotated[
+        str | None,
+        Option(metavar="N|FILE", help="Draw so many sources and targets, or read a table of them."),
+    ] = None,
+    runs: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Runs for each learner and pair. Default: 30 in all, or 5 on a large network.",
+        ),
+    ] = None,
+    max_trips: options.MaxTrips = None,
+    tolerance: options.Tolerance = 0.001,
+    confidence: options.Confidence = 0.99,
+    rarest: options.Rarest = 0.003,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="Processes to use. Default: all cores.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Use the Dask cluster with this scheduler.")
+    ] = None,
+    seed: options.Seed = None,
+    json: options.Json = False,
+    out: options.Out = None,
+    weight: options.Weight = None,
+    cv: options.Cv = None,
+    undirected: options.Undirected = False,
+    repeats: options.Repeats = None,
+    missing: options.Missing = None,
+    flows: options.Flows = None,
+) -> None:
+    """Compare the learners with Dijkstra over many runs. With --out, a stopped job resumes."""
+    from routing.experiments.comparison.results import ComparisonInterrupted
+    from routing.formats import Options, read
+    from routing.report import comparing
+    from routing.report.folder import REPORT
+
+    graph = read(network, Options(weight, cv, undirected, repeats, missing, flows)).graph
+    graph.name = graph.name or Path(network).name
+    stopped = False
+    with compile_notice(), _progress() as progress:
+        try:
+            comparison = comparing.compare(
+                graph,
+                source,
+                target,
+                learners=None if learners is None else _items(learners),
+                rates=None if rates is None else _rates(rates),
+                pairs=int(pairs) if pairs and pairs.removeprefix("-").isdecimal() else pairs,
+                runs=runs,
+                max_trips=max_trips,
+                tolerance=tolerance,
+                confidence=confidence,
+                rarest=rarest,
+                seed=seed,
+                jobs=jobs,
+                scheduler=scheduler,
+                out=out,
+                progress=progress,
+                command=shlex.join(["stochroute", *sys.argv[1:]]),
+            )
+        except ComparisonInterrupted as interruption:
+            comparison, stopped = interruption.result, True
+    if json:
+        say_json(comparison.to_dict())
+    else:
+        _print(comparison)
+    if stopped:
+        complain("The same command resumes." if out else "With --out, a stopped job can resume.")
+        raise Exit(EXIT_STATUS["interrupted"])
+    if out and not json:
+        say(f"Saved {out / REPORT}, with its tables and figures beside it.")
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _rates(text: str) -> list[float]:
+    try:
+        return [float(item) for item in text.split(",")]
+    except ValueError:
+        raise InputError(f"rates are numbers with commas between, not {text!r:.60}") from None
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """Show a bar on a terminal, and elsewhere a line now and then for a long job's log."""
+    last_logged: float | None = None
+    with progress_bar("Comparing") as show:
+
+        def progress(done: int, total: int) -> None:
+            nonlocal last_logged
+            remark = f"{done:,} of {total:,} runs"
+            show(done / total, remark)
+            if last_logged is None:
+                last_logged = time.monotonic()
+                if done:
+                    complain(f"Resuming after {remark}.")
+            elif time.monotonic() > last_logged + LOG_SECONDS and not sys.stderr.isatty():
+                last_logged = time.monotonic()
+                complain(remark)
+
+        yield progress
+
+
+def _print(comparison: "Comparison") -> None:
+    from routing.experiments.comparison import table
+
+    say(table.caption(comparison), "")
+    for headings, *rows in (table.accuracy_table(comparison), table.effort_table(comparison)):
+        say_table(headings, rows)
+        say("")
+    for note in table.notes(comparison):
+        say(*wrap(note, 100))

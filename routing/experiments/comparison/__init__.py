@@ -1,0 +1,1 @@
+"""Many seeded runs of several learners: planned, shared out, kept on disk and summed up."""

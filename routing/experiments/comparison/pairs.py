@@ -1,0 +1,82 @@
+"""The sources and targets of a comparison: one pair, a list, a file of them, or a random draw."""
+
+import math
+from collections.abc import Hashable, Iterable
+from numbers import Integral
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+
+from routing.errors import InputError, check_count
+from routing.formats import content
+from routing.formats.listing import Options
+from routing.formats.tables import read_text_table
+from routing.network.paths import EVERY_NODE, new_tree, search
+from routing.network.topology import Topology, find_ends
+
+Pairs = int | str | Path | Iterable[tuple[Hashable, Hashable]]
+
+
+def find_pairs(
+    graph: nx.Graph,
+    topology: Topology,
+    source: Hashable,
+    target: Hashable,
+    pairs: Pairs | None,
+    seed: int,
+) -> list[tuple[int, int]]:
+    """Return the numbers of each pair's nodes."""
+    if pairs is None:
+        return [find_ends(graph, topology, source, target)]
+    if source is not None or target is not None:
+        raise InputError("give a source and a target, or pairs, but not both")
+    if isinstance(pairs, str | Path):
+        with content.blaming(pairs):
+            return _number(topology, _read(Path(pairs)))
+    if isinstance(pairs, Iterable):
+        return _number(topology, pairs)
+    return _draw(topology, check_count("pairs", pairs), seed)
+
+
+def are_drawn(pairs: Pairs | None) -> bool:
+    """Say whether the pairs are a random sample of the network's, with a spread of its own."""
+    return isinstance(pairs, Integral) and int(pairs) > 1
+
+
+def _read(path: Path) -> Iterable[tuple[str, str]]:
+    listing = read_text_table(content.decode(content.read_bytes(path)), path, Options())
+    return zip(listing.sources, listing.targets, strict=True)
+
+
+def _number(topology: Topology, pairs: Iterable[object]) -> list[tuple[int, int]]:
+    numbered = []
+    for pair in pairs:
+        ends = list(pair) if isinstance(pair, Iterable) and not isinstance(pair, str) else []
+        if len(ends) != 2:
+            raise InputError(f"a pair is a source and a target, not {pair!r:.60}")
+        numbered.append((topology.find(ends[0]), topology.find(ends[1])))
+    if not numbered:
+        raise InputError("there are no pairs")
+    return numbered
+
+
+def _draw(topology: Topology, count: int, seed: int) -> list[tuple[int, int]]:
+    """Draw a target, then a source among the nodes that reach it and have not been its source."""
+    random, tree = np.random.default_rng(seed), new_tree(topology.arcs)
+    targets, hops = list(range(len(topology.nodes))), np.ones(len(topology.open))
+    taken: dict[int, list[int]] = {}
+    pairs: list[tuple[int, int]] = []
+    while len(pairs) < count:
+        if not targets:
+            raise InputError(f"only {len(pairs):,} pairs of nodes have a route, not {count:,}")
+        target = targets[slot := int(random.integers(len(targets)))]
+        search(topology.arcs, topology.usable(target), hops, target, EVERY_NODE, tree)
+        tree.distance[taken.setdefault(target, [target])] = math.inf
+        sources = np.flatnonzero(tree.distance < math.inf)
+        if len(sources):
+            taken[target].append(int(random.choice(sources)))
+            pairs.append((taken[target][-1], target))
+        else:
+            del targets[slot]
+    return pairs

@@ -1,0 +1,85 @@
+"""The executors that make runs: processes on this machine, or a Dask cluster."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from routing.errors import InputError
+from routing.experiments.comparison import worker
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 60
+
+
+class Pool(NamedTuple):
+    """An executor whose workers can all reach one job."""
+
+    executor: Executor
+    count_workers: Callable[[], int]
+    parcel: Any  # What a task names the job by
+
+
+@contextmanager
+def local_pool(parcel: bytes, size: int) -> Iterator[Pool]:
+    """Start fresh processes, each with the job.
+
+    Those of the standard library would run the caller's script again, or fork its threads.
+    """
+    from loky import ProcessPoolExecutor
+
+    executor = ProcessPoolExecutor(
+        size, initializer=worker.start, initargs=(parcel, os.getpid()), env={"OMP_NUM_THREADS": "1"}
+    )
+    try:
+        yield Pool(executor, lambda: size, None)
+    except BrokenExecutor as error:
+        raise ChildProcessError("a worker died; if memory ran out, try fewer jobs") from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def dask_pool(parcel: bytes, address: str) -> Iterator[Pool]:
+    """Join a running cluster. Its scheduler hands a lost worker's task to another."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'stochroute[cluster]'") from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, TypeError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        _check_workers(client, address)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            # Dask would have us scatter large data, but that is lost with the workers that hold
+            # it. The result of a task stays with the scheduler, for those who join later.
+            shared = client.submit(bytes, parcel, pure=False)
+        try:
+            yield Pool(
+                client.get_executor(pure=False),
+                lambda: max(1, sum(client.nthreads().values())),
+                shared,
+            )
+        except KilledWorker as error:
+            raise ChildProcessError("one task killed several of the cluster's workers") from error
+        except (Exception, CancelledError) as error:
+            if isinstance(error, CancelledError) or client.status != "running":
+                raise ConnectionError(f"lost the Dask scheduler at {address}") from error
+            raise
+
+
+def _check_workers(client: Any, address: str) -> None:
+    """Another version would give other results without a word."""
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        raise InputError(f"the scheduler has no workers; start `dask worker {address}`") from None
+    ours = version("stochroute")
+    for name, theirs in client.run(version, "stochroute", on_error="return").items():
+        if theirs != ours:
+            raise InputError(f"the worker at {name} needs stochroute {ours}; it says: {theirs}")

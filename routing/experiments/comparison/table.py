@@ -1,0 +1,116 @@
+"""A comparison in words and cells, the same for the terminal, a notebook and the report."""
+
+from collections.abc import Callable, Iterator
+from html import escape
+from typing import TYPE_CHECKING
+
+from routing.experiments.estimates import percent, significant
+from routing.files import printable
+
+if TYPE_CHECKING:
+    from routing.experiments.comparison.results import Comparison, LearnerRow
+
+Table = list[list[str]]  # The first row holds the headings.
+
+_EFFORT = {
+    "Trips": "trips",
+    "Edge samples": "samples",
+    "On the optimum": "samples_on_optimum",
+    "Regret": "regret",
+    "Seconds": "seconds",
+}
+
+
+def accuracy_table(comparison: "Comparison") -> Table:
+    """Return how good each learner's routes were."""
+    return [
+        ["Learner", "Within tolerance", "Converged, right", "Out of trips", "Gap"],
+        *(
+            [
+                row.label,
+                _share(row, "within_tolerance"),
+                _share(row, "converged_right"),
+                f"{row.out_of_trips:,} of {row.runs:,}",
+                _mean(row, "gap", percent),
+            ]
+            for row in comparison.rows
+        ),
+        ["Dijkstra", "100%", "-", "-", "0%"],
+    ]
+
+
+def effort_table(comparison: "Comparison") -> Table:
+    """Return what each learner spent on a run."""
+    return [
+        ["Learner", *_EFFORT],
+        *([row.label, *(_mean(row, name) for name in _EFFORT.values())] for row in comparison.rows),
+        ["Dijkstra", "0", "0", "0", "0", significant(comparison.dijkstra.seconds)],
+    ]
+
+
+def caption(comparison: "Comparison") -> str:
+    """Say what was run."""
+    job, routes = comparison.job, comparison.dijkstra.routes
+    where = f"on each of {len(routes):,} {'drawn' if job.drawn else 'listed'} pairs"
+    if len(routes) == 1:
+        path, cost = routes[0].path, routes[0].expected_cost
+        where = f"from {path[0]} to {path[-1]}, where the optimum is {cost:.6g}"
+    runs = "1 run" if job.runs == 1 else f"{job.runs:,} runs"
+    return (
+        f"{runs} of each learner {where}. "
+        f"Tolerance {100 * job.settings.tolerance:g}%, seed {job.seed}."
+    )
+
+
+def notes(comparison: "Comparison") -> Iterator[str]:
+    """Say what a reader needs in order not to be misled."""
+    job = comparison.job
+    if comparison.status == "interrupted":
+        yield f"Interrupted: these are only {len(comparison.runs):,} of {len(job.keys):,} runs."
+    over = "pairs" if job.drawn else "runs"
+    yield f"Brackets and ± are 95% intervals over the {over}. Dijkstra knows the true means."
+    if cut := [f"{r.label} at {r.max_trips:,}" for r in comparison.rows if r.out_of_trips]:
+        yield f"Runs that were out of trips count as they stood then: {', '.join(cut)}."
+    if any(contender.learner == "em" for contender in job.contenders):
+        yield "em never settles, by design."
+    if job.problems[0].truth.fixed.all():
+        yield "Every cost is fixed, so Dijkstra is enough. A cv of 0.3 would make them random."
+
+
+def html_table(comparison: "Comparison") -> str:
+    """Return both tables as one, with its caption and notes."""
+    halves = zip(accuracy_table(comparison), effort_table(comparison), strict=True)
+    headings, *rows = (left + right[1:] for left, right in halves)
+    head = "".join(_element("th", heading) for heading in headings)
+    body = "".join(
+        f"<tr>{_element('th', name)}{''.join(_element('td', cell) for cell in cells)}</tr>"
+        for name, *cells in rows
+    )
+    # The classes keep a notebook from reading dollar signs in names as mathematics.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore">{_element("p", caption(comparison))}'
+        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        f"{_element('p', ' '.join(notes(comparison)))}</div>"
+    )
+
+
+def _element(tag: str, text: str) -> str:
+    return f"<{tag}>{escape(printable(text))}</{tag}>"
+
+
+def _share(row: "LearnerRow", name: str) -> str:
+    share, low, high = (getattr(row, name + suffix) for suffix in ("", "_low", "_high"))
+    if share is None:
+        return "-"
+    return f"{_rounded(share)}% ({_rounded(low)} to {_rounded(high)})"
+
+
+def _rounded(share: float) -> str:
+    """Write a percentage, never rounding a few failures up to 100 or a few successes down to 0."""
+    texts = (f"{100 * share:.{decimals}f}" for decimals in range(12))
+    return next(text for text in texts if share in (0, 1) or 0 < float(text) < 100)
+
+
+def _mean(row: "LearnerRow", name: str, write: Callable[..., str] = significant) -> str:
+    mean, high = getattr(row, name), getattr(row, f"{name}_high")
+    return "-" if mean is None else write(mean, None if high is None else high - mean)

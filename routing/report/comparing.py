@@ -1,0 +1,118 @@
+"""`compare`, from its arguments to its report. It lives here because it ends by drawing."""
+
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import Path
+
+import networkx as nx
+
+from routing.experiments.comparison.contenders import Learners
+from routing.experiments.comparison.job import Job
+from routing.experiments.comparison.journal import Journal
+from routing.experiments.comparison.pairs import Pairs
+from routing.experiments.comparison.records import Record
+from routing.experiments.comparison.results import Comparison, ComparisonInterrupted
+from routing.experiments.comparison.sharing import check_workers, make_runs
+from routing.experiments.comparison.summary import summarise
+from routing.learners.protocol import Settings
+from routing.randomness import resolve_seed
+from routing.report.folder import OUTPUTS, write_report, write_tables
+
+
+def compare(
+    graph: nx.Graph,
+    source: Hashable = None,
+    target: Hashable = None,
+    *,
+    learners: Learners | None = None,
+    rates: float | Iterable[float] | None = None,
+    pairs: Pairs | None = None,
+    runs: int | None = None,
+    max_trips: int | None = None,
+    tolerance: float = Settings.tolerance,
+    confidence: float = Settings.confidence,
+    rarest: float = Settings.rarest,
+    seed: int | None = None,
+    weight: str = "weight",
+    cv: float | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    command: str | None = None,
+) -> Comparison:
+    """Run learners many times, and score them against Dijkstra on the expected weights.
+
+    learners: names and your own classes, as a list or as a dict that names them. Default: all.
+    rates: the rates at which to run each learner that has one.
+    pairs: instead of a source and a target, a list of them, a CSV file, or how many to draw.
+    runs: for each learner and pair. Default: 30 over all pairs, or 5 on a large network.
+    max_trips: for each run. Default: as in `solve`, but at most 200,000, or 20,000 if large.
+    jobs: the number of processes. Default: all cores. The results do not depend on it.
+    scheduler: instead of jobs, the address of a Dask scheduler.
+    out: a folder for the tables, figures and report. The same call resumes from it.
+    progress: called with the number of runs that have finished, and the number in all.
+    command: what the report gives as the way to repeat it. Default: this call.
+
+    The others are those of `solve`. Ctrl-C raises a KeyboardInterrupt whose `result` compares the
+    runs that had finished.
+    """
+    check_workers(jobs, scheduler)
+    journal = None if out is None else Journal(Path(out), OUTPUTS)
+    job = Job.of(
+        graph,
+        source,
+        target,
+        learners=learners,
+        rates=rates,
+        pairs=pairs,
+        runs=runs,
+        max_trips=max_trips,
+        settings=Settings(tolerance, confidence, rarest),
+        seed=resolve_seed(journal.seed if journal and seed is None else seed),
+        weight=weight,
+        cv=cv,
+    )
+    finished = journal.open(job) if journal else {}
+
+    def keep(records: list[Record]) -> None:
+        if journal and records:
+            journal.append(records)
+        finished.update((record.key, record) for record in records)
+        if progress:
+            progress(len(finished), len(job.keys))
+
+    try:
+        keep([])
+        make_runs(job, [key for key in job.keys if key not in finished], jobs, scheduler, keep)
+        comparison = summarise(job, finished)
+        if journal:
+            write_tables(comparison, journal.folder)
+            command = command or _as_call(job, weight, cv, max_trips)
+            write_report(comparison, graph, command, journal.folder)
+    except KeyboardInterrupt:
+        comparison = summarise(job, finished)
+        if journal and finished:
+            write_tables(comparison, journal.folder)
+        raise ComparisonInterrupted(comparison) from None
+    return comparison
+
+
+def _as_call(job: Job, weight: str, cv: float | None, max_trips: int | None) -> str:
+    nodes = job.problems[0].topology.nodes
+    pairs = [(nodes[problem.source], nodes[problem.target]) for problem in job.problems]
+    learners = {
+        each.name: repr(each.learner) if not each.is_users else each.name for each in job.contenders
+    }
+    arguments = {
+        "learners": f"{{{', '.join(f'{name!r}: {text}' for name, text in learners.items())}}}",
+        "rates": list(dict.fromkeys(each.rate for each in job.contenders if each.rate)) or None,
+        "pairs": len(pairs) if job.drawn else pairs,
+        "runs": job.runs,
+        "max_trips": max_trips,
+        **vars(job.settings),
+        "seed": job.seed,
+        "weight": repr(weight),
+        "cv": cv,
+    }
+    given = (f"{name}={value}" for name, value in arguments.items() if value is not None)
+    return f"routing.compare(graph, {', '.join(given)})"

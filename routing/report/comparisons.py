@@ -1,0 +1,117 @@
+"""The plots of a comparison."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import fill
+
+import networkx as nx
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from routing.experiments.comparison.records import marks
+from routing.experiments.comparison.results import Comparison
+from routing.experiments.comparison.summary import independent
+from routing.experiments.estimates import mean_interval
+from routing.report.convergence import draw_probabilities
+from routing.report.costs import ROUTES, draw_route_costs
+from routing.report.figures import axes_or_new, new_figure, plain_label, trips_axis
+from routing.report.network import NetworkDrawing, verdict
+
+_GAP, _REGRET = range(2)
+_WIDE = 9, 4.8  # inches
+
+
+def plot_gap(comparison: Comparison, ax: Axes | None = None) -> Axes:
+    """Plot each learner's mean gap against its trips, with 95% bands."""
+    ax = axes_or_new(ax)
+    _draw_curves(ax, comparison, _GAP, resolution=comparison.job.settings.tolerance or 1e-3)
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    ax.set_ylabel("Mean gap")
+    if any(row.gap == math.inf for row in comparison.rows):
+        ax.set_title("A gap over an optimum of 0 is infinite, and is not drawn")
+    return ax
+
+
+def plot_regret(comparison: Comparison, ax: Axes | None = None) -> Axes:
+    """Plot each learner's mean regret, with 95% bands. A run that has stopped keeps its route."""
+    ax = axes_or_new(ax)
+    optimum = np.mean([route.expected_cost for route in comparison.dijkstra.routes])
+    _draw_curves(ax, comparison, _REGRET, resolution=float(optimum) or 1)
+    ax.set_ylabel("Mean regret")
+    return ax
+
+
+def report_figures(comparison: Comparison, graph: nx.Graph) -> Iterator[tuple[str, Figure]]:
+    """Yield the figures of the report, by name. Those of routes are about the first pair."""
+    yield "network", _routes_figure(comparison, graph)
+    if figure := _probabilities_figure(comparison):
+        yield "probabilities", figure
+    for name, plot in (("gap", plot_gap), ("regret", plot_regret)):
+        plot(comparison, (figure := new_figure(*_WIDE)).subplots())
+        yield name, figure
+    draw_route_costs(comparison.job.problems[0], ROUTES, (figure := new_figure(*_WIDE)).subplots())
+    yield "costs", figure
+
+
+def _draw_curves(ax: Axes, comparison: Comparison, measure: int, resolution: float) -> None:
+    """Draw on a scale that is logarithmic above the resolution, and still reaches 0."""
+    rows, highest = comparison.rows, 0.0
+    palette = colormaps["tab10" if len(rows) <= 10 else "tab20"]
+    for number, (row, records) in enumerate(zip(rows, comparison.records, strict=True)):
+        if not records:
+            continue
+        trips, colour = marks(row.max_trips), palette(number % palette.N)
+        curves = independent(comparison.job, records, [run.curves()[measure] for run in records])
+        mean, low, high = np.transpose([mean_interval(samples) for samples in curves.T])
+        learning = slice(np.searchsorted(trips, np.median([r.row.trips for r in records])) + 1)
+        ax.fill_between(trips, low, high, color=colour, alpha=0.15, linewidth=0)
+        ax.plot(trips, mean, ":", color=colour)
+        ax.plot(trips[learning], mean[learning], color=colour, label=plain_label(row.label))
+        highest = np.max(mean, initial=highest, where=np.isfinite(mean))
+    trips_axis(ax, max(row.max_trips for row in rows))
+    threshold = 10.0 ** math.floor(math.log10(resolution))
+    ax.set_yscale("symlog", linthresh=threshold, linscale=0.6)
+    ax.set_ylim(-0.08 * threshold, 2 * max(highest, threshold))
+    if comparison.runs:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+
+
+def _routes_figure(comparison: Comparison, graph: nx.Graph) -> Figure:
+    """Give one panel to each route that some learner gave most often."""
+    job, problem = comparison.job, comparison.job.problems[0]
+    backers: dict[tuple[int, ...], list[str]] = {}
+    for row, records in zip(comparison.rows, comparison.records, strict=True):
+        routes = Counter(tuple(record.route) for record in records if job.pair(record.key) == 0)
+        [(route, count)] = routes.most_common(1)
+        backers.setdefault(route, []).append(f"{plain_label(row.label, 24)} ({count}/{job.runs})")
+    figure, panels = _panels(len(backers), 12 / max(2, min(3, len(backers))), 5)
+    drawing = NetworkDrawing(graph)
+    for ax, (route, names) in zip(panels, backers.items(), strict=True):
+        learned = problem.describe(np.array(route, np.int64))
+        drawing.draw(ax, comparison.dijkstra.routes[0], learned.edges)
+        who = fill(", ".join(name.replace(" ", "\N{NO-BREAK SPACE}") for name in names), 48)
+        ax.set_title(f"{who}\n{verdict(problem.gap(learned.expected_cost))}", size="medium")
+    return figure
+
+
+def _probabilities_figure(comparison: Comparison) -> Figure | None:
+    firsts = zip(comparison.rows, (own[0].history for own in comparison.records), strict=True)
+    shown = [(row, history) for row, history in firsts if history[0].probabilities]
+    if not shown:
+        return None
+    figure, panels = _panels(len(shown), 6 if len(shown) in (1, 2, 4) else 4, 3.5)
+    for ax, (row, history) in zip(panels, shown, strict=True):
+        draw_probabilities(ax, history, comparison.dijkstra.routes[0].path)
+        ax.set_title(plain_label(row.label))
+    return figure
+
+
+def _panels(count: int, width: float, height: float) -> tuple[Figure, list[Axes]]:
+    """Return panels of so many inches, in rows of at most 12 inches."""
+    columns = min(count, int(12 / width))
+    rows = math.ceil(count / columns)
+    figure = new_figure(width * columns, height * rows)
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
