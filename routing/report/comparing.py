@@ -51,7 +51,7 @@ def compare(
     scheduler: instead of jobs, the address of a Dask scheduler.
     out: a folder for the tables, figures and report. The same call resumes from it.
     progress: called with the number of runs that have finished, and the number in all.
-    command: what the report gives as the way to repeat it. Default: this call.
+    command: the command line for the report to quote, instead of this call.
 
     The others are those of `solve`. Ctrl-C raises a KeyboardInterrupt whose `result` compares the
     runs that had finished.
@@ -87,7 +87,10 @@ def compare(
         comparison = summarise(job, finished)
         if journal:
             write_tables(comparison, journal.folder)
-            command = command or _as_call(job, weight, cv, max_trips)
+            if command is None:
+                command = _as_call(job, weight, cv, max_trips)
+            elif seed is None:
+                command += f" --seed {job.seed}"
             write_report(comparison, graph, command, journal.folder)
     except KeyboardInterrupt:
         comparison = summarise(job, finished)

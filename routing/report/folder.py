@@ -8,7 +8,7 @@ from pathlib import Path
 import networkx as nx
 
 from routing.experiments.comparison.results import Comparison
-from routing.experiments.comparison.table import html_table
+from routing.experiments.comparison.table import as_html
 from routing.files import printable, write_atomically, write_rows
 
 RUNS, SUMMARY, REPORT = "runs.csv", "summary.csv", "report.html"
@@ -41,7 +41,7 @@ def write_report(comparison: Comparison, graph: nx.Graph, command: str, folder: 
         network=printable(graph.name),
         nodes=f"{len(graph):,}",
         edges=f"{graph.number_of_edges():,}",
-        table=html_table(comparison),
+        table=as_html(comparison),
         pictures=pictures,
         several_pairs=len(comparison.dijkstra.routes) > 1,
         route=[printable(node) for node in exact.path],

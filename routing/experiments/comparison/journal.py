@@ -7,7 +7,6 @@ line that a kill or anything else has damaged is passed over, and its run is mad
 import json
 import zlib
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -75,8 +74,8 @@ class Journal:
         """A name does not say whether the code behind it has changed. Repeating a run does."""
         samples = {key % len(job.contenders): key for key in records}
         for key in samples.values():
-            contender, stored = job.contender(key), records[key]
-            if contender.is_users and replace(job.run(key), history=stored.history) != stored:
+            contender = job.contender(key)
+            if contender.is_users and job.run(key) != records[key]:
                 raise self._refusal(
                     f"holds a different job: {contender.name} no longer repeats its runs, so it "
                     "has changed, or takes random numbers from somewhere other than task.seed"

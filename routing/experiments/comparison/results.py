@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from routing.experiments.comparison.job import Job
 from routing.experiments.comparison.records import Record, RunRow
-from routing.experiments.comparison.table import html_table
+from routing.experiments.comparison.table import as_html
 from routing.simulation.results import Optimum
 
 
@@ -90,7 +90,7 @@ class Comparison:
         }
 
     def _repr_html_(self) -> str:
-        return html_table(self)
+        return as_html(self)
 
 
 class ComparisonInterrupted(KeyboardInterrupt):

@@ -77,21 +77,26 @@ def notes(comparison: "Comparison") -> Iterator[str]:
         yield "Every cost is fixed, so Dijkstra is enough. A cv of 0.3 would make them random."
 
 
-def html_table(comparison: "Comparison") -> str:
-    """Return both tables as one, with its caption and notes."""
-    halves = zip(accuracy_table(comparison), effort_table(comparison), strict=True)
-    headings, *rows = (left + right[1:] for left, right in halves)
+def as_html(comparison: "Comparison") -> str:
+    """Return both tables, with their caption and notes."""
+    parts = (
+        _element("p", caption(comparison)),
+        _html_table(accuracy_table(comparison)),
+        _html_table(effort_table(comparison)),
+        _element("p", " ".join(notes(comparison))),
+    )
+    # The classes keep a notebook from reading dollar signs in names as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _html_table(table: Table) -> str:
+    headings, *rows = table
     head = "".join(_element("th", heading) for heading in headings)
     body = "".join(
         f"<tr>{_element('th', name)}{''.join(_element('td', cell) for cell in cells)}</tr>"
         for name, *cells in rows
     )
-    # The classes keep a notebook from reading dollar signs in names as mathematics.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore">{_element("p", caption(comparison))}'
-        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        f"{_element('p', ' '.join(notes(comparison)))}</div>"
-    )
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
 
 def _element(tag: str, text: str) -> str:
