@@ -7,8 +7,8 @@ from textwrap import fill
 
 import networkx as nx
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from routing.experiments.comparison.records import marks
@@ -28,7 +28,7 @@ def plot_gap(comparison: Comparison, ax: Axes | None = None) -> Axes:
     """Plot each learner's mean gap against its trips, with 95% bands."""
     ax = axes_or_new(ax)
     _draw_curves(ax, comparison, _GAP, resolution=comparison.job.settings.tolerance or 1e-3)
-    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:,g}%")
     ax.set_ylabel("Mean gap")
     if any(row.gap == math.inf for row in comparison.rows):
         ax.set_title("A gap over an optimum of 0 is infinite, and is not drawn")
@@ -59,24 +59,34 @@ def report_figures(comparison: Comparison, graph: nx.Graph) -> Iterator[tuple[st
 def _draw_curves(ax: Axes, comparison: Comparison, measure: int, resolution: float) -> None:
     """Draw on a scale that is logarithmic above the resolution, and still reaches 0."""
     rows, highest = comparison.rows, 0.0
-    palette = colormaps["tab10" if len(rows) <= 10 else "tab20"]
-    for number, (row, records) in enumerate(zip(rows, comparison.records, strict=True)):
+    faintness = min(0.15, 0.7 / len(rows))  # Many bands must not hide the lines.
+    for row, records, colour in zip(rows, comparison.records, _colours(comparison), strict=True):
         if not records:
             continue
-        trips, colour = marks(row.max_trips), palette(number % palette.N)
+        trips = marks(row.max_trips)
         curves = independent(comparison.job, records, [run.curves()[measure] for run in records])
         mean, low, high = np.transpose([mean_interval(samples) for samples in curves.T])
         learning = slice(np.searchsorted(trips, np.median([r.row.trips for r in records])) + 1)
-        ax.fill_between(trips, low, high, color=colour, alpha=0.15, linewidth=0)
+        ax.fill_between(trips, low, high, color=colour, alpha=faintness, linewidth=0)
         ax.plot(trips, mean, ":", color=colour)
         ax.plot(trips[learning], mean[learning], color=colour, label=plain_label(row.label))
         highest = np.max(mean, initial=highest, where=np.isfinite(mean))
     trips_axis(ax, max(row.max_trips for row in rows))
     threshold = 10.0 ** math.floor(math.log10(resolution))
     ax.set_yscale("symlog", linthresh=threshold, linscale=0.6)
-    ax.set_ylim(-0.08 * threshold, 2 * max(highest, threshold))
+    top = 2 * max(highest, threshold)
+    ax.set_yticks([0, *threshold * 10 ** np.arange(math.log10(top / threshold))])
+    ax.set_ylim(-0.08 * threshold, top)
     if comparison.runs:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+
+
+def _colours(comparison: Comparison) -> Iterator[tuple[float, ...]]:
+    """Give each learner a hue, and each of its rates a shade of that, from dark to light."""
+    for number, rates in enumerate(Counter(row.learner for row in comparison.rows).values()):
+        hue = np.array(to_rgb(f"C{number}"))
+        for shade in np.linspace(-0.45, 0.5, rates) if rates > 1 else [0]:
+            yield tuple(hue + shade * (1 - hue if shade > 0 else hue))
 
 
 def _routes_figure(comparison: Comparison, graph: nx.Graph) -> Figure:

@@ -41,7 +41,7 @@ def draw_route_costs(problem: Problem, count: int, ax: Axes) -> Axes:
     for rank, route in enumerate(islice(routes_by_cost(problem), count)):
         totals = sum((sampler.draw(np.full(_DRAWS, edge)) for edge in route), np.zeros(_DRAWS))
         mean = problem.expected_cost(route)
-        label = f"{_name(problem, route)}: mean {mean:.6g}"
+        label = f"{rank + 1}. {_name(problem, route)}: mean {mean:.6g}"
         (line,) = ax.plot(
             np.quantile(totals, _SHARES), _SHARES, label=label, zorder=2 - rank / count
         )

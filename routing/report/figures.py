@@ -67,5 +67,5 @@ def save_figure(figure: Figure, path: str | Path) -> None:
     with warnings.catch_warnings():
         # A name in a script that the font lacks is drawn as boxes, which says as much.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure.savefig(picture, format=format, dpi=DPI)
+        figure.savefig(picture, format=format, dpi=DPI, bbox_inches="tight")
     write_atomically(path, picture.getvalue())

@@ -157,3 +157,9 @@ def test_an_address_with_no_scheduler_is_bad_input(stochroute, monkeypatch):
         done = stochroute("compare", "fig1", "--scheduler", address)
     assert (done.returncode, done.stdout) == (2, "")
     assert f"cannot reach a Dask scheduler at {address}" in done.stderr
+
+
+@pytest.mark.parametrize("address", ["smoke://127.0.0.1:1", "tcp://127.0.0.1:port", " "])
+def test_nonsense_for_an_address_is_bad_input(fig1, address):
+    with pytest.raises(routing.InputError, match="scheduler"):
+        routing.compare(fig1, scheduler=address)

@@ -82,9 +82,9 @@ def test_route_costs_follow_their_distributions(ax):
     graph.add_weighted_edges_from([(0, 2, routing.uniform(2, 4))])
     graph.add_weighted_edges_from((u, u + 1, routing.uniform(0, 1)) for u in (0, 1))
     lines = labelled(report.plot_route_costs(graph, 0, 2, ax))
-    x, y = lines["0 → 2: mean 3"].get_data()
+    x, y = lines["2. 0 → 2: mean 3"].get_data()
     assert y == pytest.approx((x - 2) / 2, abs=0.02)
-    x, y = lines["0 → 1 → 2: mean 1"].get_data()
+    x, y = lines["1. 0 → 1 → 2: mean 1"].get_data()
     assert y == pytest.approx(np.where(x < 1, x**2 / 2, 1 - (2 - x) ** 2 / 2), abs=0.02)
 
 

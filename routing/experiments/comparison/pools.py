@@ -1,11 +1,13 @@
 """The executors that make runs: processes on this machine, or a Dask cluster."""
 
 import os
+import signal
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from contextlib import contextmanager
 from importlib.metadata import version
+from multiprocessing import resource_tracker
 from typing import Any, NamedTuple
 
 from routing.errors import InputError
@@ -35,6 +37,8 @@ def local_pool(parcel: bytes, size: int) -> Iterator[Pool]:
         size, initializer=worker.start, initargs=(parcel, os.getpid()), env={"OMP_NUM_THREADS": "1"}
     )
     try:
+        with _ctrl_c_held_back():
+            executor.submit(os.getpid)  # The first task starts the workers.
         yield Pool(executor, lambda: size, None)
     except BrokenExecutor as error:
         raise ChildProcessError("a worker died; if memory ran out, try fewer jobs") from error
@@ -47,9 +51,11 @@ def dask_pool(parcel: bytes, address: str) -> Iterator[Pool]:
     """Join a running cluster. Its scheduler hands a lost worker's task to another."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import resolve_address
     except ImportError:
         raise InputError("a scheduler needs Dask: pip install 'stochroute[cluster]'") from None
     try:
+        resolve_address(address)  # A client that is given nonsense hangs when it is discarded.
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, TypeError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
@@ -71,6 +77,20 @@ def dask_pool(parcel: bytes, address: str) -> Iterator[Pool]:
             if isinstance(error, CancelledError) or client.status != "running":
                 raise ConnectionError(f"lost the Dask scheduler at {address}") from error
             raise
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Processes started here inherit the block, so Ctrl-C cannot catch one as it starts."""
+    if os.name != "posix":
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it later would lift the block.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _check_workers(client: Any, address: str) -> None:
