@@ -17,7 +17,9 @@ class NumpyCosts:
 
     def __init__(self, weights, generator):
         self.generator = generator
-        packed = [weight.parts for weight in weights]
+        packed = [
+            getattr(weight, "parts", None) or kinds.constant_part(weight) for weight in weights
+        ]
         self.parts = np.frombuffer(b"".join(packed)).reshape(-1, 5)
         sizes = np.array([len(parts) // kinds.PART.size for parts in packed])
         self.mixed = sizes.max() > 1
@@ -46,7 +48,7 @@ class NumpyThompson:
     """Thompson sampling on SciPy's Dijkstra, with the product's estimates and stopping rule.
 
     It checks the rule after every 5% more trips and takes 1 + trips / 500 trips per search. It
-    handles a DiGraph whose weights are all distributions.
+    handles a DiGraph without zones.
     """
 
     def __init__(self, graph, source, target, seed):
@@ -115,8 +117,8 @@ class NumpyThompson:
         count = self.count[route]
         mean = self.total[route] / (count + 1)
         variance = (self.squares[route] / (count + 1) - mean * mean) / count + 1e-300
-        self.shape[route] = mean * mean / variance
-        self.scale[route] = variance / (mean + 1e-300)
+        self.shape[route] = np.maximum(1.0, mean * mean / variance)
+        self.scale[route] = mean / self.shape[route]
 
 
 def plain_threshold(graph, source, target, trips, seed, rate=0.02):

@@ -12,9 +12,10 @@ from routing.cli import options
 from routing.cli.printing import compile_notice, progress_bar, say, say_json
 
 if TYPE_CHECKING:
+    import networkx as nx
+
     from routing.network.days import DaySummary
-    from routing.network.topology import Edge
-    from routing.simulation.results import Checkpoint, Result
+    from routing.simulation.results import Checkpoint, Optimum, Result
 
 EXIT_STATUS = {"converged": 0, "budget": 3, "interrupted": 130}
 
@@ -87,9 +88,7 @@ def solve(
     if json:
         say_json({**result.to_dict(), "days": days and asdict(days)})
     else:
-        say(*_report(result, days))
-        if not any(hasattr(cost, "sd") for *_, cost in graph.edges(data="weight")):
-            say("", "Every cost is fixed, so Dijkstra is enough. Try --cv 0.3 to make them random.")
+        say(*_report(graph, result, days))
     if plot:
         save_figure(solve_figure(graph, result), plot)
         if not json:
@@ -98,9 +97,9 @@ def solve(
     raise Exit(0 if finished else EXIT_STATUS[result.status])
 
 
-def _report(result: "Result", days: "DaySummary | None") -> Iterator[str]:
+def _report(graph: "nx.Graph", result: "Result", days: "DaySummary | None") -> Iterator[str]:
     best = result.optimum
-    learned, exact = _route(result.path, result.edges), _route(best.path, best.edges)
+    learned, exact = _route(graph, result), _route(graph, best)
     gap = f"{result.gap:.3%}" if result.gap < math.inf else _cost(result.expected_cost)
     if not result.within_tolerance:
         yield f"The learned route is not the best: it costs {gap} more."
@@ -117,15 +116,26 @@ def _report(result: "Result", days: "DaySummary | None") -> Iterator[str]:
         ("Status", f"{_status(result)} ({result.learner}, seed {result.seed})"),
     ):
         yield f"{heading:<18}{text}"
+    if not any(hasattr(cost, "sd") for *_, cost in graph.edges(data="weight")):
+        yield ""
+        yield "Every cost is fixed, so Dijkstra is enough. Try --cv 0.3 to make them random."
     if days:
         yield ""
         yield from _describe_days(days)
 
 
-def _route(path: list[Hashable], edges: list["Edge"]) -> str:
+def _route(graph: "nx.Graph", route: "Result | Optimum") -> str:
     """Join the nodes with arrows. Where edges are parallel, an arrow carries the edge's key."""
-    arrows = (f" -[{edge[2]}]-> " if len(edge) > 2 else " -> " for edge in edges)
-    return str(path[0]) + "".join(f"{a}{node}" for a, node in zip(arrows, path[1:], strict=True))
+
+    def name(node: Hashable) -> str:
+        label = graph.nodes[node].get("label", node)
+        return str(node) if label == node else f"{node} ({label})"
+
+    hops = (
+        f" -[{key[0]}]-> {name(v)}" if graph.number_of_edges(u, v) > 1 else f" -> {name(v)}"
+        for u, v, *key in route.edges
+    )
+    return name(route.path[0]) + "".join(hops)
 
 
 def _estimate(result: "Result") -> str:

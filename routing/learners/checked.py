@@ -36,14 +36,15 @@ class Checked:
         return answer._replace(route=self._valid(np.asarray(answer.route), self.task.source))
 
     def _valid(self, route: Ints, origin: int) -> Ints:
-        task, edges = self.task, route.astype(np.int64)
-        arcs = task.topology.arcs
-        if np.array_equal(edges, route) and np.all((edges >= 0) & (edges < len(task.usable))):
+        task, arcs = self.task, self.task.topology.arcs
+        numbered = route.ndim == 1 and (route.dtype.kind in "iu" or not len(route))
+        if numbered and np.all((route >= 0) & (route < len(task.usable))):
+            edges = route.astype(np.int64)
             left, entered = [*arcs.tail[edges], task.target], [origin, *arcs.head[edges]]
             if left == entered and len(set(left)) == len(left) and task.usable[edges].all():
                 return edges
         ends = task.topology.nodes[origin], task.topology.nodes[task.target]
         raise InputError(
-            f"the learner's edges {route.tolist()!r:.80} are not a simple, open route "
+            f"the learner's edge numbers {route.tolist()!r:.80} are not a simple, open route "
             f"from {ends[0]!r} to {ends[1]!r}"
         )

@@ -14,6 +14,7 @@ from routing.errors import InputError, check_fraction
 from routing.network.topology import Topology
 
 HIGHEST_CONFIDENCE = 0.9999  # Plausible costs reach four standard errors, and no further.
+LOWEST_RAREST = 1e-9
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Settings:
             raise InputError(f"tolerance must be at least 0 and below 1, not {self.tolerance!r}")
         if check_fraction("confidence", self.confidence) > HIGHEST_CONFIDENCE:
             raise InputError(f"confidence must be at most {HIGHEST_CONFIDENCE}")
-        check_fraction("rarest", self.rarest)
+        if check_fraction("rarest", self.rarest) < LOWEST_RAREST:
+            raise InputError(f"rarest must be at least {LOWEST_RAREST:g}")
         if self.rate is not None:
             check_fraction("rate", self.rate)
 
@@ -77,7 +79,12 @@ class Trips(NamedTuple):
     def of(cls, routes: Iterable[Sequence[int] | Ints], memo: Any = None) -> "Trips":
         """Make a batch from a list of routes."""
         routes = list(routes)
-        edges = np.fromiter(chain.from_iterable(routes), np.int64)
+        try:
+            edges = np.fromiter(chain.from_iterable(routes), np.int64)
+        except (TypeError, ValueError):
+            raise InputError(
+                "Trips.of takes a list of routes, each a list of edge numbers"
+            ) from None
         return cls(edges, np.array([0, *accumulate(map(len, routes))]), memo)
 
 

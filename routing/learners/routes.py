@@ -75,8 +75,9 @@ def fill(routes: Routes, route: Ints, size: int) -> None:
 
 @kernel
 def fingerprint(route: Ints) -> int:
-    """Return a number that two different routes hardly ever share."""
+    """Return a number that two different routes hardly ever share. A float holds it exactly."""
     number = 0
     for edge in route:
-        number = (number * 1_000_003 + edge + 1) % (2**31 - 1)
+        scattered = (edge + 1) * 1_640_531_527 & (2**31 - 1)
+        number += scattered * scattered >> 30
     return number

@@ -12,8 +12,10 @@ _NUMBER: Any = Real
 
 def check_amount(name: str, value: Any) -> float:
     """Return a cost or a parameter as a float, or raise unless it is finite and not negative."""
-    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, _NUMBER)):
-        raise InputError(f"{name} must be a number, not {value!r:.60}")
+    if type(value) is not float:
+        value = value.item() if hasattr(value, "dtype") and value.ndim == 0 else value  # NumPy's
+        if isinstance(value, bool) or not isinstance(value, _NUMBER):
+            raise InputError(f"{name} must be a number, not {value!r:.60}")
     if 0 <= value <= LARGEST_COST:
         return float(value)
     if value < 0:

@@ -1,7 +1,7 @@
 """What `solve` returns."""
 
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal
 
@@ -63,7 +63,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the history as plain data."""
-        document = asdict(replace(self, history=[]))
+        document = vars(self) | {"optimum": dict(vars(self.optimum))}
         del document["history"]
         return document
 

@@ -1,0 +1,209 @@
+"""The Router on changing networks: its excess cost, how soon it recovers, and its speed."""
+
+from functools import partial
+from itertools import cycle, islice, pairwise
+from time import perf_counter
+
+import networkx as nx
+import numpy as np
+import simpy
+
+import routing
+from benchmarks.families import FIRST_SEED, best_edges, mean_weight, plain, shared_families
+from routing.network.paths import shortest_path
+from routing.network.sampling import Sampler
+from routing.randomness import new_stream
+from routing.simulation.problem import Problem
+
+TRIPS = 3000
+NETWORKS = {5: 40, 10: 20, 20: 12}  # By the grid's side.
+DISCOUNTS = (0.9999, 0.9995, 0.998, 0.99)
+CHANGING = ("slowdown", "rush hour", "roadworks end", "new fast route")
+
+
+class DiscountedThompson:
+    """Thompson sampling on the product's estimates, with every sum shrunk after each trip."""
+
+    def __init__(self, discount, task):
+        self.discount, self.task = discount, task
+        self.generator = np.random.default_rng(task.seed)
+        self.sums = np.zeros((3, len(task.usable)))
+
+    def propose(self, origin, limit):
+        count, total, squares = self.sums
+        mean = total / (count + 1)
+        variance = (squares / (count + 1) - mean * mean) / np.maximum(count, 1e-300)
+        shape = np.maximum(1, mean * mean / np.maximum(variance, 1e-300))
+        topology = self.task.topology
+        drawn = topology.floor + self.generator.standard_gamma(shape) * (mean + 1e-12) / shape
+        return routing.Trips.of([shortest_path(topology, drawn, origin, self.task.target)])
+
+    def observe(self, trips, costs):
+        over = costs - self.task.topology.floor[trips.edges]
+        self.sums *= self.discount
+        self.sums[:, trips.edges] += np.ones(len(over)), over, over * over
+
+    def answer(self):
+        return routing.Answer(self.propose(self.task.source, 1).edges)
+
+
+def grid(side, seed):
+    """Half of the grids have floors, and half have incidents."""
+    return plain("grid", side, seed, incidents=0.2 * (seed % 4 >= 2))
+
+
+def events_of(kind, graph, side, seed):
+    random, best = np.random.default_rng(seed), best_edges(graph)[1:-1]
+
+    def change(time, edges, **how):
+        return {"time": time, "action": "change", "edges": [list(e) for e in edges], **how}
+
+    def some(count):
+        return [best[index] for index in random.permutation(len(best))[:count]]
+
+    if kind == "slowdown":
+        return [change(1000, some(1), factor=4)]
+    if kind == "rush hour":
+        busy = some(side // 2 + 1)
+        return [change(600 * (n + 1), busy, factor=(4, 1)[n % 2]) for n in range(4)]
+    if kind == "roadworks end":
+        return [change(0, best, factor=2), change(1000, best, factor=1)]
+    if kind == "new fast route":
+        lengths = dict(zip(graph.edges, 0.5 + random.random(len(graph.edges)), strict=True))
+        path = nx.dijkstra_path(graph, 0, side * side - 1, lambda u, v, _: lengths[u, v])
+        return [change(1000, pairwise(path), weight="gamma(mean=1.05, sd=0.03, shift=1)")]
+    return []
+
+
+def excesses(kind, side, seed, learners):
+    """Return each learner's total excess. Trips start so far apart that none overlap."""
+    pace = 1000 * side
+    events = events_of(kind, grid(side, seed), side, seed)
+    network = {"generate": "grid", "size": side, "seed": seed, "floors": bool(seed % 2)}
+    scenario = {
+        "duration": TRIPS * pace,
+        "network": network | {"incidents": 0.2 * (seed % 4 >= 2)},
+        "flows": [{"learner": each, "rate": 1 / pace, "arrivals": "regular"} for each in learners],
+        "events": [event | {"time": max(0, event["time"] - 0.5) * pace} for event in events],
+    }
+    return [flow.excess for flow in routing.run(scenario, seed=seed).flows]
+
+
+def excess_costs():
+    learners = ["pursuit", "dijkstra", "thompson", "em"]
+    learners += [partial(DiscountedThompson, discount) for discount in DISCOUNTS]
+    headings = "Excess", "/ dijkstra", "/ thompson", "/ em", "/ discounted"
+    print(f"{'Nodes':>5}  {'Scenario':16}", *(f"{heading:>12}" for heading in headings))
+
+    def show(nodes, name, totals):
+        ours, others = totals[0], [*totals[1:4], min(totals[4:])]
+        ratios = (f"{ours / other:12.2f}" if other > 1e-6 else f"{'-':>12}" for other in others)
+        print(f"{nodes:>5}  {name:16} {ours:12.0f}", *ratios, flush=True)
+
+    overall = 0
+    for side, count in NETWORKS.items():
+        seeds, totals = range(FIRST_SEED, FIRST_SEED + count), {}
+        for kind in ("no change", *CHANGING):
+            totals[kind] = np.mean([excesses(kind, side, seed, learners) for seed in seeds], axis=0)
+            show(side * side, kind, totals[kind])
+        show(side * side, "all changing", changing := sum(totals[kind] for kind in CHANGING))
+        overall += changing
+    show("all", "all changing", overall)
+
+
+def drive(router, problem, sampler, trips, factors):
+    """Yield the expected cost of each trip."""
+    topology = problem.topology
+    numbers = {edge: n for n, edge in enumerate(topology.edges(range(len(factors))))}
+    for _ in range(trips):
+        trip = router.choose()
+        route = np.array([numbers[edge] for edge in trip.edges])
+        router.observe(trip, sampler.draw(route) * factors[route])
+        yield problem.truth.means[route] @ factors[route]
+
+
+def recovery(runs=400):
+    recovered = 0
+    for seed in range(FIRST_SEED, FIRST_SEED + runs):
+        graph = grid(5, seed)
+        problem, router = Problem.of(graph), routing.Router(graph, seed=seed)
+        sampler, factors = Sampler(problem.truth, new_stream(seed)), np.ones(len(graph.edges))
+        list(drive(router, problem, sampler, 1000, factors))
+        factors[np.random.default_rng(seed).choice(problem.best_route)] = 3 + seed % 3
+        list(drive(router, problem, sampler, 300, factors))
+        means = problem.truth.means * factors
+        optimum = means[shortest_path(problem.topology, means, 0, 24)].sum()
+        cost = sum(means[problem.topology.find_edges(*edge)[0]] for edge in router.best().edges)
+        recovered += cost <= 1.02 * optimum
+    print(f"Within 2% of the optimum 300 trips after a slowdown: {recovered} of {runs} runs")
+
+
+def dearest_trips(families):
+    for name, cases in families.items():
+        if "floor" in name and not name.startswith("grid"):
+            worst = 0
+            for seed, case in enumerate(islice(cycle(cases), 30), FIRST_SEED):
+                problem, router = Problem.of(*case), routing.Router(*case, seed=seed)
+                sampler, ones = (
+                    Sampler(problem.truth, new_stream(seed)),
+                    np.ones(len(case[0].edges)),
+                )
+                costs = drive(router, problem, sampler, TRIPS, ones)
+                worst = max(worst, max(costs) / problem.best_cost)
+            print(f"Dearest of {30 * TRIPS:,} trips on {name}: {worst:.2f} times the optimum")
+
+
+def router_speed(cases):
+    for graph, source, target in cases:
+        problem, router = Problem.of(graph, source, target), routing.Router(graph, source, target)
+        sampler, seconds = Sampler(problem.truth, new_stream(0)), 0
+        numbers = {edge: n for n, edge in enumerate(graph.edges)}
+        for _ in range(1000):
+            started = perf_counter()
+            trip = router.choose()
+            seconds += perf_counter() - started
+            costs = sampler.draw(np.array([numbers[edge] for edge in trip.edges])).tolist()
+            started = perf_counter()
+            router.observe(trip, costs)
+            seconds += perf_counter() - started
+        means = nx.DiGraph()
+        means.add_weighted_edges_from((*e[:2], mean_weight(*e)) for e in graph.edges(data=True))
+        search = least_time(partial(nx.dijkstra_path, means, source, target), repeats=20)
+        share = seconds / 1000 / search
+        print(
+            f"choose + observe, first 1,000 trips: {1e3 * seconds:.0f} us, {share:.2f} of Dijkstra"
+        )
+
+
+def least_time(function, repeats):
+    times = []
+    for _ in range(repeats):
+        started = perf_counter()
+        function()
+        times.append(perf_counter() - started)
+    return min(times)
+
+
+def scenario_speed():
+    def bare():
+        def tick():
+            for _ in range(400_000):
+                yield clock.timeout(1)
+
+        clock = simpy.Environment()
+        clock.run(clock.process(tick()))
+
+    network = {"generate": "grid", "size": 5, "seed": FIRST_SEED}
+    run = partial(routing.run, {"duration": 50_000, "network": network, "flows": [{}]}, seed=1)
+    hops = sum(trip.hops for trip in run().trips) / least_time(run, repeats=5)
+    events = 400_000 / least_time(bare, repeats=5)
+    print(f"A scenario runs {hops:,.0f} hops/s, {hops / events:.2f} of bare simpy's events")
+
+
+def main():
+    families = shared_families()
+    recovery()
+    scenario_speed()
+    router_speed(families.get("chicago-sketch", []) + families.get("chicago-sketch-floor", []))
+    dearest_trips(families)
+    excess_costs()
