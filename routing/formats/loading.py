@@ -1,8 +1,5 @@
 """Find a file, pass it to the reader of its format, and build the graph."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 
@@ -18,6 +15,7 @@ from routing.formats.listing import Listing, Options
 from routing.formats.nodelink import read_json
 from routing.formats.tables import read_parquet, read_text_table, read_xlsx
 from routing.formats.tntp import read_tntp
+from routing.garbage import collector_paused
 
 _BINARY_READERS = {"xlsx": read_xlsx, "Parquet": read_parquet}
 _TEXT_READERS = {
@@ -57,7 +55,7 @@ def load(
 
 def read(path: str | Path, options: Options) -> Reading:
     """Return the graph that `load` gives, with an account of how the file was understood."""
-    with content.blaming(path), _collector_paused():
+    with content.blaming(path), collector_paused():
         try:
             return build(_list(_locate(path), options), options)
         except RecursionError:
@@ -96,15 +94,3 @@ def _list(path: Path, options: Options) -> Listing:
     if format not in _TEXT_READERS:
         raise InputError(f"{format} files are not supported; save the network as a table")
     return _TEXT_READERS[format](text, path, options)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Rows and edges hold no cycles, yet scanning them for garbage would double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

@@ -13,6 +13,7 @@ import numpy as np
 
 from routing.errors import InputError
 from routing.formats.content import blaming
+from routing.garbage import collector_paused
 from routing.learners.protocol import Settings, Task
 from routing.learners.registry import look_up, name_of
 from routing.network.paths import check_joined
@@ -104,7 +105,8 @@ def run(
             progress(share)
     world.clock.run()  # Nobody sets out after the duration, but those on their way finish.
 
-    logs = [_log(name, each, not described.queues) for name, each in traffic.items()]
+    with collector_paused():
+        logs = [_log(name, each, not described.queues) for name, each in traffic.items()]
     summaries = [
         _summarise(name, name_of(flow.learner), log)
         for name, flow, log in zip(traffic, described.flows, logs, strict=True)

@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain, pairwise, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,18 +18,9 @@ from routing.simulation.world import Process, World
 ROUTES_AHEAD = 8  # A learner that is sure enough may hand out this many routes in one call.
 
 Route = tuple[int, ...]
-
-
-class Journey(NamedTuple):
-    """One traveller's trip. `best` is the least expected cost when it began."""
-
-    departed: float
-    ended: float
-    arrived: bool
-    edges: Route
-    expected: float
-    best: float
-    reroutes: int
+# When a trip began and ended, whether it arrived, its edges, its expected cost, the oracle's, and
+# how often it chose again. A plain tuple is quicker to make, and the collector stops scanning it.
+Journey = tuple[float, float, bool, Route, float, float, int]
 
 
 class FixedPlan:
@@ -84,23 +75,25 @@ class Traffic:
 
     def _travel(self) -> Process:
         world, clock = self.world, self.world.clock
-        timeout, is_open, blocks, means = clock.timeout, world.is_open, world.blocks, world.means
+        timeout, is_open, queues = clock.timeout, world.is_open, world.queues
+        blocks, means = world.blocks, world.means
         departed, best = clock.now, self._least_cost(self.task.source)
         taken: Route = ()
         expected, legs, arrived = 0.0, [], False
         choice = self._ready.popleft() if self._ready else self._choose(self.task.source)
         while choice:
-            route, costs = choice[0], list[float]()
-            legs.append((*choice, costs))
+            route, memo = choice
+            costs: list[float] = []
+            legs.append((route, memo, costs))
             for edge in route:
                 if not is_open[edge]:
                     break
-                if queue := world.queues[edge]:
+                if queue := queues[edge]:
                     joined = clock.now
                     with queue.request() as turn:
                         yield turn
                         yield timeout((blocks[edge] or world.refill(edge)).pop())
-                    costs.append(max(clock.now - joined, world.topology.floor[edge]))
+                    costs.append(max(clock.now - joined, float(world.topology.floor[edge])))
                 else:
                     costs.append(cost := (blocks[edge] or world.refill(edge)).pop())
                     expected += means[edge]
@@ -112,8 +105,8 @@ class Traffic:
             costs += [math.nan] * (len(route) - len(costs))
             choice = self._choose(int(world.topology.arcs.tail[edge]))
         self._reports += legs
-        reroutes = max(0, len(legs) - 1)
-        self.journeys.append(Journey(departed, clock.now, arrived, taken, expected, best, reroutes))
+        reroutes = len(legs) - 1 if legs else 0
+        self.journeys.append((departed, clock.now, arrived, taken, expected, best, reroutes))
 
     def _choose(self, origin: int) -> tuple[Route, Any] | None:
         """Return a route and its memo, or None if the traveller is stranded."""
