@@ -26,7 +26,7 @@ ROUTE = [0]
 
 class Mine:
     def __init__(self, task):
-        pass
+        print("run ", end="")
     def propose(self, origin, limit):
         return routing.Trips.of([ROUTE] * limit)
     def observe(self, trips, costs):
@@ -56,7 +56,8 @@ def test_any_number_of_workers_prints_the_same_object(stochroute):
 def test_a_learner_in_a_script_with_no_main_guard_runs_on_the_workers(tmp_path):
     (script := tmp_path / "script.py").write_text(SCRIPT)
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
-    assert (done.stdout, done.stderr) == ("started\n4 False\n", "")
+    assert sorted(done.stdout.split()) == ["4", "False", *["run"] * 4, "started"]
+    assert not done.stderr
 
 
 def test_a_learner_that_cannot_be_pickled_runs_here_by_default(fork, guesser):

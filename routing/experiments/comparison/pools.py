@@ -40,6 +40,7 @@ def local_pool(parcel: bytes, size: int) -> Iterator[Pool]:
         with _ctrl_c_held_back():
             executor.submit(os.getpid)  # The first task starts the workers.
         yield Pool(executor, lambda: size, None)
+        executor.shutdown()  # Gently, so that what a user's learner printed is not lost.
     except BrokenExecutor as error:
         raise ChildProcessError("a worker died; if memory ran out, try fewer jobs") from error
     finally:
