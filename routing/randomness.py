@@ -16,6 +16,9 @@ from routing.errors import check_count
 
 Stream = NDArray[np.uint64]
 
+# The purposes of the streams that a run takes from its one seed.
+COSTS, CHOICES, PLAUSIBLE_COSTS, FAILURES = range(4)
+
 
 def resolve_seed(seed: int | None) -> int:
     """Return the seed, or a fresh one to record, so that any run can be repeated."""

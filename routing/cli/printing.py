@@ -9,10 +9,7 @@ from typing import Any
 
 import typer
 
-
-def printable(text: object) -> str:
-    """Spell out control characters, so that a node's name cannot drive the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+from routing.files import printable
 
 
 def say(*lines: str) -> None:

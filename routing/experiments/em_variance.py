@@ -7,8 +7,8 @@ import numpy as np
 from routing.automata import LinearEM, ProductEM, limiting_covariance, limiting_mean, simulate
 from routing.compiled import Flags, Floats
 from routing.errors import check_count
-from routing.experiments.estimates import mean_and_error, row_seed
-from routing.randomness import resolve_seed
+from routing.experiments.estimates import mean_and_error
+from routing.randomness import derive_seed, resolve_seed
 
 PENALTIES = (0.65, 0.2, 0.5, 0.4, 0.85)
 LINEAR = LinearEM(kept=0.6, spread=0.4)  # The paper's a = d = 0.6.
@@ -51,7 +51,7 @@ def reproduce_em_variance(trials: int = 10_000, seed: int | None = None) -> EMVa
     trials, seed = check_count("trials", trials), resolve_seed(seed)
     mean = float(limiting_mean(LINEAR, PENALTIES)[_BEST])
     variance = float(limiting_covariance(LINEAR, PENALTIES)[_BEST, _BEST])
-    rows = (_measure(b, mean, trials, row_seed(seed, index)) for index, b in enumerate(GAINS))
+    rows = (_measure(b, mean, trials, derive_seed(seed, index)) for index, b in enumerate(GAINS))
     return EMVariance(tuple(rows), mean, variance, trials, seed)
 
 

@@ -1,4 +1,4 @@
-"""What the experiments share: seeds, means with errors or intervals, and how to write them."""
+"""What the experiments share: means with errors or intervals, and how to write them."""
 
 import math
 from functools import cache
@@ -10,11 +10,6 @@ from numpy.typing import ArrayLike
 from routing.compiled import Floats
 
 LEVEL = 0.95
-
-
-def row_seed(seed: int, row: int) -> int:
-    """Return a seed for one row of a result, so that the rows' errors are independent."""
-    return int(np.random.SeedSequence(seed, spawn_key=(row,)).generate_state(1, np.uint64)[0])
 
 
 def mean_and_error(samples: ArrayLike) -> tuple[float, float]:

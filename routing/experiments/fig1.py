@@ -16,11 +16,11 @@ import numpy as np
 from routing.compiled import Ints
 from routing.errors import check_count
 from routing.experiments.alternatives import routes_by_cost
-from routing.experiments.estimates import mean_and_error, row_seed
+from routing.experiments.estimates import mean_and_error
 from routing.formats import load
 from routing.learners.protocol import Settings
 from routing.learners.walk import new_automata, walk_from
-from routing.randomness import resolve_seed
+from routing.randomness import derive_seed, resolve_seed
 from routing.simulation.problem import Problem
 from routing.simulation.results import Checkpoint, Optimum
 from routing.simulation.solving import Run
@@ -94,7 +94,7 @@ def reproduce_fig1(trials: int = 500, seed: int | None = None) -> Fig1:
     network, tree = Problem.of(graph), Problem.of(unfold(graph))
     routes = list(routes_by_cost(network))
     rows = (
-        _test_claim(network, tree, rate, trials, row_seed(seed, row))
+        _test_claim(network, tree, rate, trials, derive_seed(seed, row))
         for row, rate in enumerate(RATES)
     )
     return Fig1(
@@ -144,8 +144,8 @@ def _example(problem: Problem, seed: int) -> Example:
 
 
 def _test_claim(network: Problem, tree: Problem, rate: float, trials: int, seed: int) -> ClaimRow:
-    (node, node_se), node_wrong = _settle(network, rate, trials, row_seed(seed, 0))
-    (path, path_se), path_wrong = _settle(tree, rate, trials, row_seed(seed, 1))
+    (node, node_se), node_wrong = _settle(network, rate, trials, derive_seed(seed, 0))
+    (path, path_se), path_wrong = _settle(tree, rate, trials, derive_seed(seed, 1))
     ratio_se = path / node * math.hypot(node_se / node, path_se / path)
     return ClaimRow(
         rate, node, node_se, path, path_se, path / node, ratio_se, *node_wrong, *path_wrong
@@ -158,7 +158,7 @@ def _settle(
     """Return the trips to settle on the best route and the share that did not, with errors."""
     trips = []
     for trial in range(trials):
-        run = Run(problem, _LEARNER, Settings(rate=rate), None, row_seed(seed, trial))
+        run = Run(problem, _LEARNER, Settings(rate=rate), None, derive_seed(seed, trial))
         result = run.finish(perf_counter())
         if result.status == "converged" and not result.gap:
             trips.append(result.trips)

@@ -9,9 +9,8 @@ from routing.learners.plausible import LANES, find_challengers, new_networks, sh
 from routing.learners.protocol import Answer, State, Task, columns
 from routing.learners.routes import Routes, new_routes
 from routing.network.paths import distances_from, new_tree, route_from
-from routing.randomness import new_stream
+from routing.randomness import PLAUSIBLE_COSTS, new_stream
 
-_PLAUSIBLE = 2  # Tells this random stream from the others of the same seed.
 _NOWHERE = new_routes(0, 0)
 
 
@@ -31,7 +30,7 @@ class Evidence:
         if task.live:  # The caller may ask after every trip, and so gets many chances at a fluke.
             self.draws *= 10
         self.tree = new_tree(self.arcs)
-        self.networks = new_networks(self.arcs, new_stream(task.seed, _PLAUSIBLE))
+        self.networks = new_networks(self.arcs, new_stream(task.seed, PLAUSIBLE_COSTS))
         self._weights = np.empty(len(self.table))
         self._reviewed: tuple[int, int] | None = None
         self._bounded: tuple[int, float] | None = None
@@ -42,7 +41,7 @@ class Evidence:
 
     def reseed(self, occasion: int) -> None:
         """Make the coming plausible networks depend only on the seed and the occasion."""
-        self.networks.stream[:] = new_stream(self.task.seed, _PLAUSIBLE, occasion)
+        self.networks.stream[:] = new_stream(self.task.seed, PLAUSIBLE_COSTS, occasion)
 
     def review(self, origin: int) -> None:
         """Find the `leader`, the shortest route on sample means, and how often it was sampled."""

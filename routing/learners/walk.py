@@ -8,10 +8,9 @@ from routing.automata.updates import choose, reinforce
 from routing.compiled import Flags, Floats, Ints, kernel
 from routing.learners.protocol import State, Task
 from routing.network.paths import NO_EDGE, no_route
-from routing.randomness import Stream, new_stream
+from routing.randomness import CHOICES, Stream, new_stream
 
 STRANDED = -1
-_CHOICES = 1  # Tells the automata's random stream from the others of the same seed.
 
 
 class Automata(NamedTuple):
@@ -42,7 +41,7 @@ def new_automata(task: Task) -> Automata:
         1.0 / np.diff(arcs.first)[arcs.tail],
         np.zeros(len(arcs.head), np.bool_),
         np.zeros(len(arcs.first), np.int64),
-        new_stream(task.seed, _CHOICES),
+        new_stream(task.seed, CHOICES),
     )
 
 

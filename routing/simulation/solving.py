@@ -13,14 +13,13 @@ from routing.errors import check_count
 from routing.learners.protocol import Answer, LearnerFactory, Settings
 from routing.learners.registry import look_up, name_of
 from routing.network.sampling import Sampler
-from routing.randomness import new_stream, resolve_seed
+from routing.randomness import COSTS, new_stream, resolve_seed
 from routing.simulation.batches import batch_taker
 from routing.simulation.problem import Problem
 from routing.simulation.results import Checkpoint, Interrupted, Result, Status
 
 Progress = Callable[[Checkpoint, int], None]
 
-_COSTS = 0  # Tells the network's random stream from the learner's.
 _CHECKPOINT_EVERY = 1.04
 
 
@@ -93,7 +92,7 @@ class Run:
 
     def _travel(self) -> Generator[simpy.Event, Any, None]:
         truth = self.problem.truth
-        sampler = Sampler(truth, new_stream(self.task.seed, _COSTS))
+        sampler = Sampler(truth, new_stream(self.task.seed, COSTS))
         take_batch = batch_taker(self.learner, self.task, sampler)
         next_checkpoint = 0
         while not self.answer.done and self.trips < self.budget:

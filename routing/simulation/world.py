@@ -13,12 +13,11 @@ from routing.errors import InputError
 from routing.network.costs import edge_cost
 from routing.network.sampling import Sampler, TrueCosts
 from routing.network.topology import Topology
-from routing.randomness import draw_exponential, new_stream
+from routing.randomness import COSTS, FAILURES, draw_exponential, new_stream
 from routing.simulation.scenario import MOST_TRIPS, Event, Failure, OnEdges, Scenario, at_key
 
 Process = Generator[simpy.Event, Any, None]
 
-_COSTS, _FAILURES = 0, 3  # Tell these random streams from the others of the same seed.
 _BLOCK = 128
 
 
@@ -51,7 +50,7 @@ class World:
         self._drawn_from = [(edge, 1.0) for edge in range(len(self.means))]
         self._closed_by: list[set[Hashable]] = [set() if up else {"event"} for up in self.is_open]
         self._schedule_events(scenario.events)
-        self._sampler = Sampler(TrueCosts(self._costs), new_stream(seed, _COSTS))
+        self._sampler = Sampler(TrueCosts(self._costs), new_stream(seed, COSTS))
         for number, failure in enumerate(scenario.failures):
             with at_key("failures", number):
                 self._start_failures(failure, number, seed)
@@ -129,7 +128,7 @@ class World:
             self.clock.process(self._fail(failure, number, edges, seed))
 
     def _fail(self, failure: Failure, number: int, edges: list[int], seed: int) -> Process:
-        stream, is_up = new_stream(seed, _FAILURES, number, edges[0]), True
+        stream, is_up = new_stream(seed, FAILURES, number, edges[0]), True
         while True:
             wait = draw_exponential(stream) * (
                 failure.mean_uptime if is_up else failure.mean_repair

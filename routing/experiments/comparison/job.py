@@ -15,11 +15,10 @@ from routing.errors import check_count
 from routing.experiments.comparison.contenders import Contender, Learners, line_up, warm_up
 from routing.experiments.comparison.pairs import Pairs, are_drawn, find_pairs
 from routing.experiments.comparison.records import Record, RunRow, at_marks
-from routing.experiments.estimates import row_seed
 from routing.learners.protocol import Settings
 from routing.network.sampling import Sampler, TrueCosts
 from routing.network.topology import Topology
-from routing.randomness import new_stream
+from routing.randomness import derive_seed, new_stream
 from routing.simulation.problem import Problem
 from routing.simulation.solving import Run
 
@@ -92,7 +91,7 @@ class Job:
         """Make one run. Its seed comes from the job's and its index: not from who makes it."""
         contender, problem = self.contender(key), self.problems[self.pair(key)]
         index = key // len(self.contenders)
-        seed = row_seed(self.seed, index) >> 16  # A spreadsheet keeps 15 digits.
+        seed = derive_seed(self.seed, index) >> 16  # A spreadsheet keeps 15 digits.
         settings, started = replace(self.settings, rate=contender.rate), perf_counter()
         run = Run(problem, contender.learner, settings, contender.max_trips, seed)
         result = run.finish(started)
