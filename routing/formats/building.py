@@ -14,7 +14,7 @@ import networkx as nx
 
 from routing.errors import InputError
 from routing.formats import columns
-from routing.formats.cells import as_flag, as_text
+from routing.formats.cells import FLAGS, as_flag, as_text
 from routing.formats.listing import Listing, Options, Weights
 from routing.formats.repeats import Edges, Repeats, link_ids
 from routing.formats.weights import choose_weights, to_costs
@@ -69,6 +69,14 @@ def _two_way(listing: Listing) -> list[bool]:
     if name is None and (kind := table.find("type")):  # Gephi's name for it
         kinds = {as_text(cell).casefold() for cell in table.columns[kind]}
         name = kind if kinds <= {"directed", "undirected", ""} else None
+    if name is None and not listing.repeats_are_parallel and (name := table.find("oneway")):
+        # OSMnx lists a two-way street in both directions already. Other tables list it once.
+        pairs = list(zip(listing.sources, listing.targets, strict=True))
+        listed, marks = set(pairs), (as_text(cell).casefold() for cell in table.columns[name])
+        return [
+            FLAGS.get(mark) is False and (v, u) not in listed
+            for (u, v), mark in zip(pairs, marks, strict=True)
+        ]
     if name is None:
         return [usual] * table.size
     true_is_two_way = columns.bare(name) not in ("directed", "type")

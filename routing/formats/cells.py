@@ -15,7 +15,7 @@ NOTATION = re.compile(rf"(?i:{'|'.join(CONSTRUCTORS)}) ?\(")
 
 _NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-"}
 _NUMERIC = re.compile(r"(?i)[-+]?([.,]?\d[\d.,'\u2019\xa0\u202f]*(e[-+]?\d+)?|inf|infinity|nan)")
-_FLAGS = {
+FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "directed"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "undirected"), False),
 }
@@ -66,7 +66,7 @@ def as_flag(cell: Any) -> bool | None:
     """Return a cell as true or false, or None if it is missing."""
     if is_missing(cell):
         return None
-    flag = _FLAGS.get(as_text(cell).casefold())
+    flag = FLAGS.get(as_text(cell).casefold())
     if flag is None:
         raise InputError(f"{cell!r:.60} is neither true nor false")
     return flag

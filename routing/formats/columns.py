@@ -25,6 +25,7 @@ _TAG = "(id|index|no|number|code|name)?"
 _UNIT = "(in)?(s|secs?|seconds|ms|us|mins?|minutes|h|hrs?|hours)"
 _MEAN = "mean|average|avg|expected"
 _SD = "stddev|stdev|standarddeviation|std|sd"
+VARIANCE = "variance|var"
 _QUANTITY = "weight|cost|(travel|journey|trip|transit)?time|duration|latency|delay|rtt"
 _COST = re.compile(
     f"({_MEAN}|median)?(edge|link)?({_QUANTITY})({_MEAN})?({_UNIT})?|mean({_UNIT})?|minutes|seconds"
@@ -69,11 +70,11 @@ def find_ends(names: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
-def find_sd(names: Iterable[str], mean: str) -> str | None:
-    """Return the column with the standard deviations of a column: 'sd_time' for 'mean_time'."""
+def find_sd(names: Iterable[str], mean: str, spread: str = _SD) -> str | None:
+    """Return the column with a column's sd, or its VARIANCE: 'sd_time' for 'mean_time'."""
     subject = re.sub(_MEAN, "", bare(mean))
     for name in names:
-        rest, found = re.subn(_SD, "", bare(name), count=1)
+        rest, found = re.subn(spread, "", bare(name), count=1)
         if found and rest == subject:
             return name
     return None

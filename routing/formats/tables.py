@@ -10,7 +10,7 @@ from typing import Any
 from routing.errors import InputError
 from routing.files import unescape_formula
 from routing.formats import columns, content, gmns, grids, sheets
-from routing.formats.cells import as_text
+from routing.formats.cells import as_text, is_missing
 from routing.formats.delimited import SEPARATORS, read_delimited
 from routing.formats.listing import Listing, Options
 from routing.formats.nodes import Nodes
@@ -56,6 +56,8 @@ def table_listing(
         if not all(nodes):
             raise table.error(nodes.index(""), f"the node in the column {end!r} is missing")
     _refuse_totals(table, sources, targets)
+    if table.find("reversecost") and table.find("cost"):
+        sources, targets, table = _both_directions(sources, targets, table)
 
     listing = Listing(f"GMNS {format}" if is_gmns else format, sources, targets, table)
     if is_gmns and options.weight is None:
@@ -63,6 +65,27 @@ def table_listing(
     if is_gmns or (options.weight or "").casefold() == "distance":
         listing.nodes = _nodes_in(book or {}) or _nodes_beside(path) or Nodes()
     return listing
+
+
+def _both_directions(
+    sources: list[str], targets: list[str], table: Table
+) -> tuple[list[str], list[str], Table]:
+    """Give each way of a pgRouting row a row of its own. A negative cost means no such way."""
+    forward, backward = str(table.find("cost")), str(table.find("reversecost"))
+    ways: list[tuple[Any, ...]] = [
+        (row, ends[0][row], ends[1][row], cost)
+        for name, ends in ((forward, (sources, targets)), (backward, (targets, sources)))
+        for row, cost in enumerate(table.respelled(name))
+        if not as_text(cost).startswith("-") and not (name == backward and is_missing(cost))
+    ]
+    rows, tails, heads, costs = ([way[part] for way in ways] for part in range(4))
+    others = (name for name in table.columns if name != backward)
+    cells = {name: [table.columns[name][row] for row in rows] for name in others} | {forward: costs}
+    return (
+        tails,
+        heads,
+        Table(dict(cells), len(rows), lambda way: table.place(rows[way]), table.separator),
+    )
 
 
 def _node_names(*cells: Sequence[Any]) -> list[list[str]]:

@@ -1,6 +1,7 @@
 """Choose what the edges cost and turn it into checked costs, alike for every format."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -70,13 +71,19 @@ def _from_column(table: Table, name: str, described: bool) -> Weights:
     sd = columns.find_sd(filled, name)
     if sd is None and described and columns.names_a_cost(name) and not table.find("mean"):
         sd = columns.find_sd(filled, "mean")
-    roles = {"column": name, "sd": sd, "floor": floor}
+    variance = None if sd else columns.find_sd(filled, name, columns.VARIANCE)
+    sds = table.numbers(sd or variance) if sd or variance else None
+    roles = {"column": name, "sd": sd, "variance": variance, "floor": floor}
     return Weights(
         ", ".join(f"{role} {column!r}" for role, column in roles.items() if column),
         table.respelled(name),
         table.numbers(floor) if floor else None,
-        table.numbers(sd) if sd else None,
+        table.convert(_root, sds) if variance and sds else sds,
     )
+
+
+def _root(variance: float | None) -> float | None:
+    return None if variance is None else math.sqrt(check_amount("the variance", variance))
 
 
 def _named(table: Table, wanted: str) -> str | None:
@@ -98,7 +105,9 @@ def _candidates(table: Table) -> list[str]:
 
 def _clear_choice(table: Table) -> str | None:
     candidates = _candidates(table)
-    named = list(filter(columns.names_a_cost, candidates))
+    named = [
+        name for name in candidates if columns.names_a_cost(name) and not _is_clock(table, name)
+    ]
     best_first = (
         [name for name in named if columns.bare(name) == "weight"],
         [
@@ -112,6 +121,12 @@ def _clear_choice(table: Table) -> str | None:
     )
     choices = next(filter(None, best_first), [])
     return choices[0] if len(choices) == 1 and not columns.denies_a_cost(choices[0]) else None
+
+
+def _is_clock(table: Table, name: str) -> bool:
+    """A column called `time` may hold Unix time, in seconds or finer, and not a duration."""
+    first = as_text(table.columns[name][0])
+    return columns.bare(name) == "time" and bool(re.fullmatch(r"[12](\d{3}){3,6}([.,]\d+)?", first))
 
 
 def _unclear(table: Table) -> InputError:

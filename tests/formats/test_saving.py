@@ -101,12 +101,11 @@ def test_a_refusal_leaves_the_old_file_alone(tmp_path, graph, name, mentions):
 
 
 def test_a_full_disk_leaves_the_old_file_alone(tmp_path, monkeypatch):
-    def write_half(path, data):
-        path.write_text("half")
+    def fail(descriptor):
         raise OSError(28, "No space left on device")
 
     (tmp_path / "a.csv").write_text("precious")
-    monkeypatch.setattr(Path, "write_bytes", write_half)
+    monkeypatch.setattr("os.fsync", fail)
     with pytest.raises(routing.InputError, match=r"a\.csv: No space left"):
         routing.save(one_edge(), tmp_path / "a.csv")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]

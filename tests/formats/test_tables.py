@@ -267,3 +267,27 @@ def test_a_gmns_link_without_a_speed_has_no_cost(refusal):
 def test_distance_takes_coordinates_from_a_table_of_nodes(edges):
     found = edges("u,v\n1,2\n", "edges.csv", {"nodes.csv": NODES}, weight="distance")
     assert found == [("1", "2", 5)]
+
+
+def test_unix_time_is_not_taken_for_the_cost(edges, refusal):
+    assert edges("time,src,dst,latency\n1700000000,a,b,5\n") == [("a", "b", 5)]
+    assert "--weight" in refusal("time,src,dst,ping\n1700000000123,a,b,5\n")
+    assert edges("time,src,dst,ping\n170,a,b,5\n") == [("a", "b", 170)]
+
+
+def test_a_row_that_is_not_oneway_gains_its_reverse_unless_that_is_listed(edges):
+    rows = "from,to,oneway,minutes\na,b,no,1\nb,c,False,2\nc,b,False,3\nc,a,yes,4\n"
+    both_ways = [("a", "b", 1), ("b", "a", 1), ("b", "c", 2), ("c", "a", 4), ("c", "b", 3)]
+    assert edges(rows) == both_ways
+
+
+def test_pgrouting_costs_go_each_way_unless_negative(edges, refusal):
+    header = "id,source,target,cost,reverse_cost\n"
+    rows = "1,1,2,1,2\n2,2,3,-1,3\n3,3,1,4,-1\n"
+    assert edges(header + rows) == [("1", "2", 1), ("2", "1", 2), ("3", "1", 4), ("3", "2", 3)]
+    assert "line 3" in refusal(header + "1,1,2,1,2\n2,2,3,1,soon\n")
+
+
+def test_a_variance_is_the_square_of_the_sd(edges, refusal):
+    assert edges("source,target,mean,variance\na,b,5,4\n") == [("a", "b", gamma(5, 2))]
+    assert "line 2" in refusal("source,target,mean,variance\na,b,5,-4\n")
