@@ -33,6 +33,8 @@ def record(table: Floats, edges: Ints, costs: Floats) -> None:
     for hop in range(len(edges)):
         edge, cost = edges[hop], costs[hop]
         if not math.isnan(cost):
+            if table[edge, COUNT] == 0:
+                table[edge, MEAN] = table[edge, MAXIMUM] = cost
             table[edge, COUNT] += 1
             deviation = cost - table[edge, MEAN]
             table[edge, MEAN] += deviation / table[edge, COUNT]
@@ -63,19 +65,18 @@ def unseen_delay(table: Floats, edge: int) -> float:
 
 
 @kernel
-def mean_costs(table: Floats, weights: Floats) -> float:
-    """Write the sample means, and return the sum of the floors.
+def mean_costs(table: Floats, weights: Floats) -> None:
+    """Write the sample means, with untried edges so dear that a route avoids them if it can.
 
-    Untried edges are made so dear that a route avoids them if it can.
+    An edge that was forgotten after a change has a provisional mean, and is not untried.
     """
-    dear, floors = 0.0, 0.0
+    dear = 0.0
     for edge in range(len(table)):
-        floors += table[edge, FLOOR]
         dear += table[edge, MEAN]
     dear = 2 * dear if dear > 0 else 1.0
     for edge in range(len(table)):
-        weights[edge] = table[edge, MEAN] + (dear if table[edge, COUNT] == 0 else 0.0)
-    return floors
+        untried = table[edge, COUNT] == 0 and table[edge, MEAN] == table[edge, FLOOR]
+        weights[edge] = table[edge, MEAN] + untried * dear
 
 
 @kernel

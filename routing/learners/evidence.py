@@ -33,7 +33,7 @@ class Evidence:
         self.networks = new_networks(self.arcs, new_stream(task.seed, PLAUSIBLE_COSTS))
         self._weights = np.empty(len(self.table))
         self._reviewed: tuple[int, int] | None = None
-        self._bounded: tuple[int, float] | None = None
+        self._bounded_from, self._floors = -1, np.empty(0)
 
     def expire(self) -> None:
         """Note that the table has changed since the last review."""
@@ -48,14 +48,13 @@ class Evidence:
         task = self.task
         if self._reviewed == (origin, task.changes):
             return
-        floors = estimates.mean_costs(self.table, self._weights)
+        estimates.mean_costs(self.table, self._weights)
         self.leader = route_from(
             task.topology, task.usable, self._weights, origin, task.target, self.tree, True
         )
         self.least_count = estimates.summarise(self.table, self.leader)[0]
         shape_networks(self.networks, self.table, self.leader)
-        if self._bounded != (origin, floors):
-            self._bounded = origin, floors
+        if task.live or self._bounded_from != origin:  # Live costs can lower a floor.
             self._bound_ahead(origin)
         self._reviewed = origin, task.changes
 
@@ -89,5 +88,8 @@ class Evidence:
     def _bound_ahead(self, origin: int) -> None:
         """Tell the search the floors' distances. Closed edges count, since they may reopen."""
         floors = self.table[:, estimates.FLOOR].copy()
+        if self._bounded_from == origin and np.array_equal(floors, self._floors):
+            return
+        self._bounded_from, self._floors = origin, floors
         passable = self.task.topology.passable(self.task.target)
         self.networks.ahead[:] = distances_from(self.arcs, passable, floors, origin)

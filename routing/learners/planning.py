@@ -60,7 +60,7 @@ def plan_round(
         if not planned:
             waned = worth / (1 + growth) ** 2
         trips = 1 + int(growth * (count - 1) / 2)
-        if 2 * trips * len(route) >= len(usable):  # A search costs less than these trips will.
+        if 3 * trips * len(route) >= len(usable):  # A search costs less than these trips will.
             toll = TOLL * worth / len(route)
             hops = richest_route(arcs, usable, pool.worth, toll, route, plan.labels)
             route = plan.labels.route[:hops] if hops else route

@@ -117,7 +117,9 @@ def find_challengers(
     for lane in range(lanes):
         if networks.distance[source, lane] < networks.bound[lane] and has_room(found):
             route = found.edges[end_of(found) :]
-            keep(found, _trace(arcs, usable, networks, lane, source, target, route))
+            hops = _trace(arcs, usable, networks, lane, source, target, route)
+            if hops:
+                keep(found, hops)
     return losses
 
 
@@ -178,7 +180,7 @@ def _relax(networks: Networks, edge: int, tail: int, head: int) -> bool:
     if not networks.reached[tail]:
         networks.reached[tail] = True
         for lane in range(LANES):  # Start at the highest distance that could still win.
-            distance[tail, lane] = networks.bound[lane] - networks.ahead[tail]
+            distance[tail, lane] = max(0.0, networks.bound[lane] - networks.ahead[tail])
     slot, improved = _first_slot(networks, edge), False
     for lane in range(LANES):
         offer = distance[head, lane] + _cost(networks, edge, slot + np.uint64(lane))
@@ -191,16 +193,19 @@ def _relax(networks: Networks, edge: int, tail: int, head: int) -> bool:
 def _trace(
     arcs: Arcs, usable: Flags, networks: Networks, lane: int, node: int, target: int, route: Ints
 ) -> int:
-    hops = 0
+    """Write a lane's route. It only goes downhill, so no rounding can send it round in circles."""
+    hops, distance = 0, networks.distance[:, lane]
     while node != target:
         least = math.inf
         for edge in range(arcs.first[node], arcs.first[node + 1]):
             head = arcs.head[edge]
-            if usable[edge] and networks.reached[head]:
+            if usable[edge] and networks.reached[head] and distance[head] < distance[node]:
                 slot = _first_slot(networks, edge) + np.uint64(lane)
-                offer = networks.distance[head, lane] + _cost(networks, edge, slot)
+                offer = distance[head] + _cost(networks, edge, slot)
                 if offer < least:
                     least, route[hops] = offer, edge
+        if least == math.inf:
+            return 0
         node = arcs.head[route[hops]]
         hops += 1
     return hops

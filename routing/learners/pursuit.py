@@ -67,7 +67,8 @@ class Pursuit:
         if pool.rivals.size[0] > rivals:
             rivals = weigh_rivals(pool, table, leader, rivals)
         if not rivals:
-            return plan_only(self._plan, leader, min(lacking, 1 + int(evidence.least_count)))
+            doubling = 1 + int(evidence.least_count)
+            return plan_only(self._plan, leader, max(1, min(lacking, doubling)))
         return plan_round(self._plan, pool, evidence.arcs, self.task.usable, table, leader)
 
 

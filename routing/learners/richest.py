@@ -21,7 +21,8 @@ class Labels(NamedTuple):
     """The working space of `richest_route`."""
 
     rows: Ints
-    best_label: Ints  # Per node.
+    first_label: Ints  # Per node, as are the next two.
+    best_label: Ints
     best_value: Floats
     route: Ints
 
@@ -29,8 +30,8 @@ class Labels(NamedTuple):
 def new_labels(node_count: int) -> Labels:
     """Allocate the working space."""
     rows = np.empty((_LABELS_PER_NODE * node_count, 3), np.int64)
-    best_label, route = np.empty((2, node_count), np.int64)
-    return Labels(rows, best_label, np.empty(node_count), route)
+    first_label, best_label, route = np.empty((3, node_count), np.int64)
+    return Labels(rows, first_label, best_label, np.empty(node_count), route)
 
 
 @kernel
@@ -44,8 +45,8 @@ def richest_route(
     source, target = arcs.tail[start[0]], arcs.head[start[-1]]
     rows, best_label, best_value = labels.rows, labels.best_label, labels.best_value
     for node in range(len(best_value)):
-        best_value[node] = -math.inf
-    best_label[source], best_value[source] = 0, 0.0
+        best_value[node], labels.first_label[node] = -math.inf, len(rows)
+    labels.first_label[source], best_label[source], best_value[source] = 0, 0, 0.0
     best_label[target], best_value[target] = 0, total(worth, start) - toll * len(start)
     rows[0, NODE], rows[0, PARENT] = source, -1
     size = 1
@@ -58,9 +59,10 @@ def richest_route(
         for edge in range(arcs.first[node], arcs.first[node + 1]):
             head, value = arcs.head[edge], best_value[node] + worth[edge] - toll
             improves = value > best_value[head] and usable[edge] and size < len(rows)
-            if improves and not _passes(rows, label, head):
+            if improves and not _passes(rows, label, head, labels.first_label[head]):
                 rows[size, NODE], rows[size, PARENT], rows[size, EDGE] = head, label, edge
                 best_label[head], best_value[head] = size, value
+                labels.first_label[head] = min(labels.first_label[head], size)
                 size += 1
     return _unwind(rows, best_label[target], labels.route)
 
@@ -75,10 +77,11 @@ def total(worth: Floats, route: Ints) -> float:
 
 
 @kernel
-def _passes(rows: Ints, label: int, node: int) -> bool:
-    while label >= 0 and rows[label, NODE] != node:
+def _passes(rows: Ints, label: int, node: int, first_label: int) -> bool:
+    """Say whether a partial route has a node, looking back as far as that node's first label."""
+    while label >= first_label and rows[label, NODE] != node:
         label = rows[label, PARENT]
-    return label >= 0
+    return label >= first_label
 
 
 @kernel

@@ -76,7 +76,7 @@ def _contest(pool: Pool, table: Floats, leader: Ints, rival: Ints) -> tuple[floa
             if side >= 0:  # Shared edges come by twice.
                 slack += pool.tolerance * cost * (1 + side) / 2
             if side != 0:
-                gap += side * cost - (side < 0) * unseen_delay(table, edge)
+                gap += side * cost
                 doubt = _doubt(pool, table, edge)
                 variance += doubt
                 trip_variance += doubt * table[edge, COUNT]

@@ -153,9 +153,10 @@ def from_scipy(frozen: Any) -> Distribution:
         sd = float(frozen.std() if hasattr(frozen, "std") else frozen.standard_deviation())
     except TypeError as error:
         raise InputError("a SciPy weight must be one distribution with its parameters") from error
-    if lowest < 0:
+    check_amount("the mean of a SciPy distribution", abs(mean))
+    lowest += 1e-12 * mean  # A distribution that is truncated at a bound can round to below it.
+    if not lowest >= 0:
         raise InputError("this SciPy distribution can fall below zero; truncate it at zero")
-    check_amount("the mean of a SciPy distribution", mean)
     return Distribution("scipy", (frozen,), mean, sd, lowest, PART.pack(1, EXTERNAL, 0, 0, 0))
 
 

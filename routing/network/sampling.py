@@ -57,9 +57,14 @@ class TrueCosts:
     ) -> "TrueCosts":
         """Read and check the costs of a graph."""
         cv = None if cv is None else check_amount("cv", cv)
+        attributes = edge_attributes(graph)
+        if attributes and not any(weight in edge for edge in attributes):
+            names = ", ".join(map(repr, attributes[0])) or "nothing"
+            with topology.blaming(0):
+                raise InputError(f"the weight {weight!r:.60} is missing; it has {names}")
         costs: list[Cost] = []
         try:
-            for edge, floor in zip(edge_attributes(graph), topology.floor.tolist(), strict=True):
+            for edge, floor in zip(attributes, topology.floor.tolist(), strict=True):
                 costs.append(edge_cost(edge.get(weight), floor, cv))
         except InputError:
             with topology.blaming(len(costs)):

@@ -44,7 +44,11 @@ class Topology:
         self.through = self._read_zones(graph)
 
         adjacency = dict(graph.adjacency())
-        neighbours = [adjacency[node] for node in self.nodes]
+        # A filtered view's length may count neighbours that it hides, so copy those.
+        neighbours = [
+            around if type(around) is dict else dict(around.items())
+            for around in map(adjacency.__getitem__, self.nodes)
+        ]
         tail = np.repeat(np.arange(len(neighbours)), list(map(len, neighbours)))
         head = np.fromiter(map(self.index.get, chain.from_iterable(neighbours)), np.int64)
         self.keys: list[Hashable] | None = None
@@ -138,7 +142,9 @@ class Topology:
                 return numbers
         for edge, floor in enumerate(floors):
             with self.blaming(edge):
-                floors[edge] = check_amount("the floor", _number(floor))
+                floor = _number(floor)
+                blank = floor is None or (isinstance(floor, _PLAIN) and floor != floor)  # pandas
+                floors[edge] = 0.0 if blank else check_amount("the floor", floor)
         return np.array(floors, np.float64)
 
 
@@ -178,7 +184,7 @@ _PLAIN = (float, str, np.floating)
 def _number(value: Any) -> Any:
     """Read a number that is stored as text, as GraphML files have them."""
     try:
-        return float(value) if isinstance(value, str) else 0.0 if value is None else value
+        return float(value) if isinstance(value, str) else value
     except ValueError:
         return value
 

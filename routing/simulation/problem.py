@@ -9,7 +9,9 @@ import networkx as nx
 import numpy as np
 
 from routing.compiled import Ints
+from routing.errors import InputError
 from routing.learners.protocol import Settings, Task
+from routing.network.amounts import LARGEST_COST
 from routing.network.paths import shortest_path
 from routing.network.sampling import TrueCosts
 from routing.network.topology import Topology, find_ends
@@ -47,7 +49,10 @@ class Problem:
     @cached_property
     def best_cost(self) -> float:
         """The least expected cost."""
-        return self.expected_cost(self.best_route)
+        cost = self.expected_cost(self.best_route)
+        if 0 < cost < 1 / LARGEST_COST:  # Squares of such costs would round to zero.
+            raise InputError(f"the best route costs under {1 / LARGEST_COST:g}; use a smaller unit")
+        return cost
 
     def expected_cost(self, route: Ints) -> float:
         """Return the true mean cost of a route."""

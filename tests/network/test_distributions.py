@@ -48,7 +48,12 @@ def test_repr_is_the_notation(cost):
 
 @pytest.mark.parametrize(
     ("frozen", "mean"),
-    [(stats.weibull_min(1, scale=3), 3), (stats.poisson(4), 4), (stats.Uniform(a=1, b=3), 2)],
+    [
+        (stats.weibull_min(1, scale=3), 3),
+        (stats.poisson(4), 4),
+        (stats.Uniform(a=1, b=3), 2),
+        (stats.truncnorm(-7 / 0.3, math.inf, 7, 0.3), 7),
+    ],
 )
 def test_scipy_distributions_are_drawn_from(frozen, mean):
     assert edge_cost(frozen).mean == pytest.approx(mean)

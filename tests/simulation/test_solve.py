@@ -95,6 +95,36 @@ def test_another_attribute_with_a_coefficient_of_variation():
     assert result.estimated_cost - result.interval[0] == pytest.approx(half_width, rel=0.06)
 
 
+@pytest.mark.parametrize("learner", CONFIDENT)
+@pytest.mark.parametrize(("scale", "wall"), [(1, 1e15), (1, 1e99), (1e-9, 1e9)])
+def test_a_node_behind_very_dear_edges_changes_nothing(scale, wall, learner):
+    graph = two_routes(scale)
+    graph.add_weighted_edges_from([("b", "x", wall), ("x", "b", wall)])
+    result = routing.solve(graph, "a", "c", learner=learner, seed=1)
+    assert (result.status, result.path) == ("converged", ["a", "b", "c"])
+
+
+def test_costs_too_small_to_square_are_refused():
+    with pytest.raises(routing.InputError, match="smaller unit"):
+        routing.solve(two_routes(1e-170), "a", "c")
+
+
+@pytest.mark.parametrize("kind", [nx.MultiDiGraph, nx.MultiGraph])
+def test_views_of_a_graph(kind):
+    graph = kind()
+    graph.add_weighted_edges_from([(1, 2, 1), (1, 2, 2), (2, 3, 1), (1, 3, 1)])
+    hidden = nx.restricted_view(graph, [], [(1, 3, 0), (1, 2, 0)])
+    for view in (hidden, graph.edge_subgraph([(1, 2, 1), (2, 3, 0)])):
+        assert routing.solve(view, 1, 3).edges == [(1, 2, 1), (2, 3, 0)]
+
+
+def test_a_blank_floor_is_none_and_a_misspelt_weight_lists_the_attributes():
+    graph = nx.DiGraph([("a", "b", {"minutes": 2, "floor": math.nan})])
+    assert routing.solve(graph, "a", "b", weight="minutes").expected_cost == 2
+    with pytest.raises(routing.InputError, match=r"'minute' is missing.*'minutes', 'floor'"):
+        routing.solve(graph, "a", "b", weight="minute")
+
+
 def test_the_accounts_add_up():
     result = routing.solve(two_routes(), "a", "c", seed=1)
     direct = 2 * result.trips - result.samples
@@ -136,7 +166,7 @@ def test_an_interrupt_stops_the_caller_and_carries_the_best_so_far():
         ({"weight": True}, "number"),
         ({"weight": "soon"}, "soon"),
         ({"weight": 1, "floor": 2}, "floor"),
-        ({"weight": 1, "floor": math.nan}, "floor"),
+        ({"weight": 1, "floor": -1}, "floor"),
         ({"weight": 1, "floor": "low"}, "floor"),
     ],
 )
