@@ -7,7 +7,7 @@ import math
 
 from routing.compiled import Floats, kernel
 from routing.learners.changes import CHANGED_AT, FALL, FORMER_MEAN, LATEST, TRIED_AT, UNANSWERED
-from routing.learners.estimates import COUNT, FLOOR, KNOWN, MEAN, SQUARES
+from routing.learners.estimates import COUNT, FLOOR, MAXIMUM, MEAN, SQUARES
 
 MARGIN = 0.6  # Standard errors below the mean.
 FEW_SAMPLES = 12
@@ -18,7 +18,7 @@ def hopeful_costs(table: Floats, watch: Floats, now: float, alarms: float, hopes
     """Write each edge's floor plus the excess to hope for. Time is counted in trips."""
     tried, usual = 0, 0.0
     for edge in range(len(table)):
-        if 0 < table[edge, COUNT] < KNOWN:
+        if table[edge, COUNT] > 0:
             tried += 1
             usual += table[edge, MEAN] - table[edge, FLOOR]
     usual = usual / tried if usual > 0 else 1e-100
@@ -28,7 +28,7 @@ def hopeful_costs(table: Floats, watch: Floats, now: float, alarms: float, hopes
         if table[edge, COUNT] == 0:
             # Untried edges are at their floors, but trips that never report must not hold us.
             silence = watch[edge, UNANSWERED]
-            hope = usual * 4 * silence / (silence + 8)
+            hope = max(table[edge, FLOOR], 2 * usual) * silence / (silence + 4)
         else:
             hope = _faded(table, watch, edge, _fresh_hope(table, watch, edge), now, hazard)
         hopes[edge] = table[edge, FLOOR] + hope
@@ -39,7 +39,9 @@ def _fresh_hope(table: Floats, watch: Floats, edge: int) -> float:
     """Return a little less than the mean excess, or the latest one if that is good news."""
     count, floor = table[edge, COUNT], table[edge, FLOOR]
     error = math.sqrt(table[edge, SQUARES]) / count
-    hope = (table[edge, MEAN] - floor) * (1 - 0.25 / (count + 1)) - MARGIN * error
+    worst_share = (table[edge, MAXIMUM] - table[edge, MEAN]) / max(1.0, count - 1)
+    margin = max(MARGIN * error, worst_share)  # One incident alone must not drive us away.
+    hope = (table[edge, MEAN] - floor) * (1 - 0.25 / (count + 1)) - margin
     if count <= FEW_SAMPLES or watch[edge, FALL] > 1:
         hope = min(hope, watch[edge, LATEST] - floor)
     return max(0.0, hope)

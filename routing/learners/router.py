@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -131,15 +131,21 @@ class Router:
         """Learn from the past: rows of (u, v, cost) or (u, v, key, cost), or a loaded table."""
         if not hasattr(self._learner, "remember"):
             raise InputError("this learner takes no measurements of single edges")
-        rows = _measured_rows(measurements) if isinstance(measurements, nx.Graph) else measurements
+        rows: Any = measurements
+        if isinstance(measurements, nx.Graph):
+            rows = _measured_rows(measurements, both_ways=self._topology.directed)
+        elif hasattr(measurements, "itertuples"):  # A DataFrame would give its column names.
+            rows = measurements.itertuples(index=False)
+        elif isinstance(measurements, str | Path):
+            raise InputError("to remember a file, pass routing.load(file)")
         edges, costs = [], []
         find = lru_cache(maxsize=None)(self._one_edge)
-        for row in map(tuple, rows):
-            if len(row) not in (3, 4):
+        for row in rows:
+            if isinstance(row, str) or not hasattr(row, "__len__") or len(row) not in (3, 4):
                 raise InputError(f"expected (u, v, cost) or (u, v, key, cost), not {row!r:.80}")
-            both_ways = find(*row[:-1])
-            edges += both_ways
-            costs += [check_amount(f"the cost of {row[:-1]!r}", row[-1])] * len(both_ways)
+            directions = find(*row[:-1])
+            edges += directions
+            costs += [check_amount(f"the cost of {row[:-1]!r}", row[-1])] * len(directions)
         with self._lock:
             self._learner.remember(np.array(edges, np.int64), np.array(costs, np.float64))
 
@@ -225,17 +231,18 @@ class Router:
 
 
 def _hop_costs(costs: Iterable[float | None]) -> Floats:
-    if not isinstance(costs, Iterable):
+    if not isinstance(costs, Iterable) or isinstance(costs, Mapping | Set | bytes):
         raise InputError("give a list with one cost per hop; for a whole trip's cost use total=")
     listed = costs.tolist() if isinstance(costs, np.ndarray) else costs
     return np.array([math.nan if cost is None else check_amount("a cost", cost) for cost in listed])
 
 
-def _measured_rows(table: nx.Graph) -> list[Sequence[Any]]:
+def _measured_rows(table: nx.Graph, both_ways: bool) -> list[Sequence[Any]]:
+    """List a table's measurements. An undirected router needs an undirected edge's only once."""
     topology = Topology(table)
-    one_way = topology.directed | (topology.arcs.tail <= topology.arcs.head)
+    wanted = (topology.directed or both_ways) | (topology.arcs.tail <= topology.arcs.head)
     weights = [edge.get("weight") for edge in edge_attributes(table)]
-    numbers = np.flatnonzero(one_way)
+    numbers = np.flatnonzero(wanted)
     rows: list[Sequence[Any]] = [
         (*edge, cost)
         for number, edge in zip(numbers, topology.edges(numbers), strict=True)

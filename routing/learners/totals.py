@@ -9,7 +9,8 @@ from routing.automata.updates import available_mass, penalise, reinforce
 from routing.compiled import Floats, Ints, kernel
 from routing.learners.protocol import Answer, State, Task, Trips, columns
 from routing.learners.routes import fingerprint
-from routing.learners.walk import Automata, new_automata, walk_from
+from routing.learners.walk import Automata, new_automata, pursue, walk_from
+from routing.network.paths import new_tree, route_from
 from routing.randomness import Stream, draw_uniform
 
 RATE = 0.02
@@ -42,10 +43,13 @@ class TotalsLearner:
         self.task = task
         self.automata = new_automata(task)
         self.judge = new_judge(self.rule, task.settings.rate or RATE)
+        self._tree = new_tree(task.topology.arcs)
 
     def propose(self, origin: int, limit: int) -> Trips:
         """Walk one trip. Its memo lists the actions that were not on offer."""
         route = walk_from(self.task, self.automata, origin)
+        if self.task.live:
+            route = self._without_wandering(route, origin)
         actions = self._actions_along(route)
         return Trips.of([route], memo=actions[~self.automata.available[actions]].tolist())
 
@@ -71,6 +75,22 @@ class TotalsLearner:
         """View all that changes, to be saved or restored."""
         memory = columns(self.judge.memory[None], MEMORY_COLUMNS)
         return self.automata.state() | memory | columns(self.judge.tallies, TALLY_COLUMNS)
+
+    def _without_wandering(self, route: Ints, origin: int) -> Ints:
+        """Walk again, turned a little towards the target, while the floors rule the route out.
+
+        They do if they exceed the mean cost of the most travelled route. Until one is well
+        travelled, routes stay near the least floor.
+        """
+        task, floor, tree = self.task, self.task.topology.floor, self._tree
+        most_travelled = self.judge.tallies[self.judge.tallies[:, TRIPS].argmax()]
+        limit = most_travelled[MEAN] if most_travelled[TRIPS] >= 20 else 0.0
+        if floor[route].sum() > limit:
+            route_from(task.topology, task.usable, floor, origin, task.target, tree, True)
+            while floor[route].sum() > max(limit, 1.25 * tree.distance[origin]):
+                pursue(self.automata, tree.next_edge[self.automata.tail[route]], 0.1)
+                route = walk_from(task, self.automata, origin)
+        return route
 
     def _actions_along(self, route: Ints) -> Ints:
         first, nodes = self.automata.first, self.automata.tail[route]

@@ -1,5 +1,6 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import given
 
 import routing
 from routing import InputError, Router
-from tests.networks import assert_is_route, digraph, tangles
+from tests.networks import assert_is_route, digraph, networkx_optimum, tangles
 
 
 def diamond():
@@ -91,13 +92,72 @@ def test_a_rare_incident_is_not_a_change(probability):
     assert router.best().estimated_cost == pytest.approx(costs.mean())
 
 
-def test_a_route_that_never_reports_is_given_up():
-    router, middles = Router(diamond(), "a", "d", seed=1), []
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("change", ["incidents", "slightly"])
+def test_it_notices_changes_that_clipped_scores_hide(change, seed):
+    router, random = Router(diamond(), "a", "d", seed=seed), np.random.default_rng(seed)
+
+    def cost(changed, u, v):
+        if v != "b":
+            return 12 * (v == "c")
+        if change == "incidents":
+            return random.uniform(8, 12) + 200 * (changed and random.random() < 0.1)
+        return random.exponential(15 if changed else 10)
+
+    drive(router, 8000, partial(cost, False))
+    assert router.best().path[1] == "b"
+    drive(router, 700, partial(cost, True))
+    assert router.best().path[1] == "c"
+
+
+def test_one_timeout_does_not_drive_trips_away():
+    router, cost = Router(diamond(), "a", "d", seed=1), noisy(1, b=10, c=14)
+    drive(router, 1000, cost)
+    router.remember([("a", "b", 60_000)])
+    assert drive(router, 500, cost).count("b") > 450
+
+
+@pytest.mark.parametrize("mean", [2, 15])
+def test_best_does_not_jump_to_a_far_worse_route_while_an_edge_is_measured_afresh(mean):
+    router, cost = Router(diamond(), "a", "d", seed=1), noisy(2, b=mean, c=100)
+    drive(router, 1000, noisy(1, b=5, c=100))
+    for _ in range(40):
+        drive(router, 1, cost)
+        assert router.best().path[1] == "b"
+    assert router.best().estimated_cost == pytest.approx(mean + 1, rel=0.15)
+
+
+@pytest.mark.parametrize("learner", ["pursuit", "lri", "threshold", "em"])
+@pytest.mark.parametrize("in_flight", [0, 200])
+def test_with_floors_no_trip_wanders(learner, in_flight):
+    graph = routing.generate("grid", 12, seed=1)
+    router = Router(graph, 40, 44, learner=learner, seed=1)
+    means = {(u, v): weight.mean for u, v, weight in graph.edges(data="weight")}
+    optimum, trips = networkx_optimum(graph, 40, 44), []
+    for number in range(600):
+        trips.append(router.choose())
+        assert sum(map(means.get, trips[-1].edges)) < 3 * optimum
+        if number >= in_flight:
+            router.observe(trips[0], map(means.get, trips.pop(0).edges))
+
+
+def test_a_loose_floor_does_not_shut_out_the_best_route_for_totals():
+    graph = diamond()
+    nx.set_edge_attributes(graph, {("a", "b"): 1, ("a", "c"): 9}, "floor")
+    router = Router(graph, "a", "d", learner="em", seed=1)
+    assert drive(router, 2000, noisy(1, b=30, c=12))[-500:].count("c") > 300
+
+
+@pytest.mark.parametrize("floors", [{}, {("a", "b"): 1.5, ("a", "c"): 1.8}])
+def test_a_route_that_never_reports_is_given_up(floors):
+    graph = diamond()
+    nx.set_edge_attributes(graph, floors, "floor")
+    router, middles = Router(graph, "a", "d", seed=1), []
     for _ in range(300):
         trip = router.choose()
         middles.append(trip.path[1])
         if trip.path[1] == "c":
-            router.observe(trip, [2, 2])
+            router.observe(trip, [2, 0.5])
     assert middles.count("b") < 30
 
 
@@ -129,6 +189,7 @@ def test_memory_is_bounded():
         ({"costs": [1, math.inf]}, "at most"),
         ({"costs": [1, "2"]}, "number"),
         ({"costs": 3.0}, "total="),
+        ({"costs": {0: 7.5, 1: 8.5}}, "a list"),
         ({"total": 3.0}, "lri, threshold, em"),
         ({}, "either"),
     ],
@@ -211,6 +272,26 @@ def test_a_cost_below_its_floor_is_believed():
     router.remember([(u, v, 1 + (u == "b")) for u, v in graph.edges for _ in range(2000)])
     best = router.best()
     assert (best.path[1], best.estimated_cost, best.confirmed) == ("c", 2, True)
+
+
+def test_an_undirected_table_serves_both_directions():
+    table = nx.Graph([(0, 1, {"weight": routing.empirical([2, 4])})])
+    for graph in (table, nx.DiGraph([(1, 0), (0, 1)])):
+        router = Router(graph, 1, 0)
+        router.remember(table)
+        assert router.best().estimated_cost == 3
+
+
+@pytest.mark.parametrize("past", ["past.csv", [1, 2], ["abc"], [("a", "b")]])
+def test_what_cannot_be_remembered_is_refused(past):
+    with pytest.raises(InputError, match=r"routing\.load|expected \(u, v"):
+        Router(diamond(), "a", "d").remember(past)
+
+
+def test_costs_that_never_vary_below_their_floor_have_an_interval():
+    router = Router(nx.DiGraph([(0, 1, {"floor": 5})]), 0, 1)
+    router.remember([(0, 1, 1.3)] * 3)
+    assert router.best().interval == (1.3, 1.3)
 
 
 def test_source_equal_to_target():
