@@ -3,7 +3,17 @@
 import sys
 from importlib import import_module
 
-NAMES = ["errors", "options", "trips", "overheads", "live", "automata", "loading", "parallel"]
+NAMES = [
+    "errors",
+    "options",
+    "trips",
+    "same_error",
+    "overheads",
+    "live",
+    "automata",
+    "loading",
+    "parallel",
+]
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or NAMES

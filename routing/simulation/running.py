@@ -131,7 +131,7 @@ def _start(flow: Flow, number: int, graph: nx.Graph, world: World, seed: int) ->
     unknown = np.full(len(world.means), math.nan)
     settings = Settings(rate=flow.learning_rate)
     task = Task(topology, source, target, unknown, settings, seed, live=True)
-    if flow.learner == "dijkstra":
+    if str(flow.learner).lower() == "dijkstra":
         return Traffic(flow, task, FixedPlan(task, np.array(world.means)), world)
     with at_key("flows", number, "learner"):
         return Traffic(flow, task, look_up(flow.learner).start(task), world)

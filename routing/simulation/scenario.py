@@ -18,7 +18,9 @@ VERSION = 1
 MOST_TRIPS = 5_000_000
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Text = Annotated[str, Field(min_length=1)]
 Node = Any  # Looked up in the network, which knows best what is wrong with it.
+Ends = Annotated[list[Node], Field(min_length=2, max_length=3)]
 
 
 class Table(BaseModel):
@@ -36,7 +38,7 @@ class Table(BaseModel):
 class Network(Table):
     """A file with the options of `load`, a generated network, or a list of edges."""
 
-    file: str | None = None
+    file: Text | None = None
     weight: str | None = None
     cv: Positive | None = None
     undirected: bool = False
@@ -44,7 +46,7 @@ class Network(Table):
     missing: str | None = None
     flows: str | None = None
 
-    generate: str | None = None
+    generate: Text | None = None
     size: int = 10
     seed: int = 0
     incidents: float = 0.0
@@ -55,7 +57,7 @@ class Network(Table):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self.one_of("file", "generate", "edges")
-        kind = "file" if self.file else "generate" if self.generate else "edges"
+        kind = next(key for key in _NETWORK_OPTIONS if getattr(self, key) is not None)
         for key in sorted(self.model_fields_set - {kind, *_NETWORK_OPTIONS[kind]}):
             raise ValueError(f"{key} does not go with {kind}")
         return self
@@ -98,7 +100,7 @@ class Flow(Table):
 class OnEdges(Table):
     """Names edges, one by one or along a path. Naming none means all."""
 
-    edges: list[Annotated[list[Node], Field(min_length=2, max_length=3)]] | None = None
+    edges: Annotated[list[Ends], Field(min_length=1)] | None = None
     path: Annotated[list[Node], Field(min_length=2)] | None = None
 
     @model_validator(mode="after")
@@ -211,4 +213,8 @@ def _explain(error: Any) -> str:
         hint = suggestion(place[-1], keys) or f" Known: {', '.join(keys)}."
         return f"{_key(place)}: unknown key.{hint}"
     message = "this key is missing" if error["type"] == "missing" else error["msg"]
+    if error["type"] == "list_type" and len(place) == 1:
+        message = f"head each of these tables [[{place[0]}]], in double brackets"
+    elif error["type"] == "list_type" and "edges" in place:
+        message = 'edges is a list of lists, as in [["a", "b"], ["b", "c"]]'
     return f"{_key(place)}: {message.removeprefix('Value error, ')}"

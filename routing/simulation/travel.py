@@ -68,7 +68,7 @@ class Traffic:
         clock, due = self.world.clock, 0.0
         for gap in _gaps(flow, self.task.seed):
             due += gap
-            if due > self.world.duration:
+            if due > self.world.duration * (1 + 1e-9):  # The sum of regular gaps is rounded.
                 return
             yield clock.timeout(gap)
             clock.process(self._travel())
@@ -92,6 +92,8 @@ class Traffic:
                     joined = clock.now
                     with queue.request() as turn:
                         yield turn
+                        if not is_open[edge]:
+                            break
                         yield timeout((blocks[edge] or world.refill(edge)).pop())
                     costs.append(max(clock.now - joined, float(world.topology.floor[edge])))
                 else:

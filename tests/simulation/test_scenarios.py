@@ -89,6 +89,16 @@ def test_queues_have_the_mean_delay_of_m_m_1_and_m_m_2(capacity, rate, delay):
     assert summary.excess is None
 
 
+def test_a_queue_does_not_cross_an_edge_that_has_closed():
+    tables = {"queues": [{"capacity": 1}], "events": [event(6.5, "close", "a", "c")]}
+    outcome = routing.run(scenario([["a", "c", 2]], **tables))
+    assert [trip.time for trip in outcome.trips] == [2, 3, 4] + [None] * 7
+
+
+def test_regular_arrivals_fill_the_duration():
+    assert len(routing.run(scenario(flow={"rate": 5}, duration=100)).trips) == 500
+
+
 def test_an_edge_that_fails_is_down_for_its_share_of_the_time():
     failures = [{"mean_uptime": 30, "mean_repair": 10}]
     [flow] = routing.run(
@@ -155,6 +165,10 @@ def test_competing_flows_share_the_bridge():
         (scenario(events=[event(1, "change", "a", "b", weight="x()")]), "events[1].weight: "),
         (scenario(events=[{"time": 1, "action": "close"}]), "events[1]: give one of edges, path"),
         (scenario([["a", "c", "inf"]], events=[event(1, "reopen", "a", "c")]), "events[1].action"),
+        (scenario(flows={}), "flows: head each of these tables [[flows]]"),
+        (scenario(network=""), "network.file: "),
+        (scenario(queues=[{"capacity": 1, "edges": ["a", "b"]}]), "edges is a list of lists"),
+        (scenario(queues=[{"capacity": 1, "edges": []}]), "queues[1].edges: "),
         (scenario(queues=[{"capacity": 0}]), "queues[1].capacity: "),
         (scenario(failures=[{"mean_uptime": 1}]), "failures[1].mean_repair: this key is missing"),
         (scenario(failures=[{"mean_uptime": 1e-9, "mean_repair": 1e-9}]), "failures[1]: "),
