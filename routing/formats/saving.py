@@ -16,6 +16,7 @@ from routing.errors import InputError
 from routing.files import escape_formula, write_atomically
 from routing.formats.cells import as_flag, as_number
 from routing.formats.content import blaming
+from routing.garbage import collector_paused
 from routing.network.amounts import check_amount
 from routing.network.costs import DAYS, edge_cost, measurements
 from routing.network.distributions import Distribution
@@ -35,7 +36,7 @@ def save(graph: nx.Graph, path: str | Path) -> None:
     """
     if not isinstance(graph, nx.Graph):
         raise InputError(f"save takes a networkx graph and a path, not a {type(graph).__name__}")
-    with blaming(path):
+    with blaming(path), collector_paused():
         write = _WRITERS.get(Path(path).suffix.lower())
         if write is None:
             raise InputError(f"the name must end in one of {', '.join(_WRITERS)}")

@@ -14,6 +14,7 @@ import numpy as np
 
 from routing.compiled import Floats
 from routing.errors import InputError, check_count
+from routing.garbage import collector_paused
 from routing.learners import saved
 from routing.learners.protocol import LearnerFactory, Settings, Task, Trips
 from routing.learners.registry import TOTALS_LEARNERS, look_up
@@ -161,7 +162,8 @@ class Router:
         """Write the whole router as JSON. If that fails, any old file is left as it was."""
         if not isinstance(self._learner_name, str):
             raise InputError("only a router with a built-in learner can be saved")
-        with self._lock:  # Held while writing, so that a later save is never overwritten.
+        # The lock is held while writing, so that a later save is never overwritten.
+        with self._lock, collector_paused():
             router = saved.SavedRouter.of(
                 self._task,
                 self._learner_name,
@@ -175,7 +177,7 @@ class Router:
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Return a router that continues exactly as the saved one would have."""
-        with saved.reading(path) as file:
+        with collector_paused(), saved.reading(path) as file:
             router = cls(
                 file.graph(),
                 file.nodes[file.source].id,

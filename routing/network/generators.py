@@ -11,6 +11,7 @@ import networkx as nx
 import numpy as np
 
 from routing.errors import InputError, check_count
+from routing.garbage import collector_paused
 from routing.network.distributions import Distribution, gamma, mixture
 
 INCIDENT_PROBABILITY = 0.03
@@ -18,6 +19,7 @@ INCIDENT_SIZE = 20  # Times the free-flow time.
 MOST_EDGES = 5_000_000
 
 
+@collector_paused()
 def generate(
     kind: str, size: int = 10, *, seed: int = 0, incidents: float = 0.0, floors: bool = True
 ) -> nx.DiGraph:

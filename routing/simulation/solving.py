@@ -100,7 +100,7 @@ class Run:
                 next_checkpoint = int(_CHECKPOINT_EVERY * self.trips) + 1
                 self._note_checkpoint()
             # Batches grow with the run: small enough for a history, large enough to be quick.
-            trips, costs = take_batch(min(16 + self.trips // 8, self.budget - self.trips))
+            trips, costs = take_batch(min(32 + self.trips // 4, self.budget - self.trips))
             spent, expected, on_optimum = _score(trips.edges, costs, truth.means, self.on_optimum)
             yield self.clock.timeout(spent)
             count = len(trips.starts) - 1
