@@ -15,6 +15,7 @@ from routing.errors import InputError
 # A spreadsheet evaluates a cell that starts with one of these, unless it is a negative number.
 # Apostrophes already in front count too, so that escaping can always be undone.
 _FORMULA = re.compile(r"'*(?!-\d+(\.\d+)?\Z)\s*[=+\-@\t\r]")
+_IN_WORDS = "\xa0\u202f\u3000\u200c\u200d"  # Spaces and joiners that ordinary spelling needs.
 
 
 def check_writable(path: str | Path) -> None:
@@ -66,7 +67,7 @@ def is_missing(value: object) -> bool:
 
 def printable(text: object) -> str:
     """Spell out control characters, so that a name can neither hide nor drive a terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+    return "".join(c if c.isprintable() or c in _IN_WORDS else repr(c)[1:-1] for c in str(text))
 
 
 def escape_formula(text: str) -> str:

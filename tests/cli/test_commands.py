@@ -69,6 +69,12 @@ def test_fixed_costs_get_a_hint_and_names_stay_text(stochroute, table):
     assert "--cv" in run.stdout
 
 
+def test_spaces_and_joiners_in_names_are_printed_as_they_are(stochroute, table):
+    name = "St.\xa0Gallen\u200cOst"
+    run = stochroute("solve", table(f"a,{name},1"), "--source=a", f"--target={name}")
+    assert f"a -> {name}" in run.stdout
+
+
 def test_labels_are_shown_beside_ids(stochroute, tmp_path):
     nodes = 'node [ id 0 label "Rome" ] node [ id 1 label "Oslo" ]'
     (tmp_path / "net.gml").write_text(f"graph [ {nodes} edge [ source 0 target 1 weight 4 ] ]")
