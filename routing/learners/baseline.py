@@ -7,6 +7,7 @@ from routing.learners.estimates import record
 from routing.learners.evidence import Evidence
 from routing.learners.protocol import Answer, State, Task, Trips
 from routing.learners.routes import new_routes
+from routing.network.paths import new_tree, route_from
 
 CHECK_EVERY = 1.05  # Once the leader has its samples, test it after every 5% more trips.
 LARGEST_BATCH = 1024
@@ -19,6 +20,7 @@ class Baseline:
         self.task = task
         self.evidence = Evidence(task)
         self._batch = new_routes(LARGEST_BATCH, len(task.topology.nodes))
+        self._weights, self._tree = np.empty(len(task.usable)), new_tree(task.topology.arcs)
         self._trips, self._next_check = np.zeros((2, 1), np.int64)
 
     @property
@@ -55,6 +57,13 @@ class Baseline:
     def state(self) -> State:
         """View all that changes, to be saved or restored."""
         return self.evidence.state() | {"trips": self._trips, "next_check": self._next_check}
+
+    def _cheapest(self, origin: int) -> Ints:
+        """Return the best route under the weights that a subclass has written."""
+        task = self.task
+        return route_from(
+            task.topology, task.usable, self._weights, origin, task.target, self._tree
+        )
 
     def _fill_batch(self, origin: int, size: int) -> None:
         raise NotImplementedError

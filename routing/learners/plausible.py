@@ -103,8 +103,7 @@ def find_challengers(
     that can reach the target, nearest first, which is the order in which distances mostly settle.
     Once `settle_for` networks have any winning route, the search ends with the routes that it has.
     """
-    networks.scramble[0] = next_bits(networks.stream) | np.uint64(1)
-    networks.scramble[1] = next_bits(networks.stream)
+    _redraw(networks)
     _set_bounds(networks, leader, tolerance, lanes)
     source, target = arcs.tail[leader[0]], arcs.head[leader[-1]]
     _start_search(networks, source, target)
@@ -121,6 +120,20 @@ def find_challengers(
             if hops:
                 keep(found, hops)
     return losses
+
+
+@kernel
+def draw_network(networks: Networks, weights: Floats) -> None:
+    """Write the costs of one new plausible network."""
+    _redraw(networks)
+    for edge in range(len(weights)):
+        weights[edge] = _cost(networks, edge, _first_slot(networks, edge))
+
+
+@kernel
+def _redraw(networks: Networks) -> None:
+    networks.scramble[0] = next_bits(networks.stream) | np.uint64(1)
+    networks.scramble[1] = next_bits(networks.stream)
 
 
 @kernel

@@ -68,6 +68,12 @@ def test_a_rival_wins_as_often_as_its_gamma_says():
     truth = stats.gamma(mean**2 / variance, scale=variance / mean).cdf(1)
     assert wins / 64_000 == pytest.approx(truth, abs=0.006)
 
+    weights, wins = np.empty(2), 0
+    for _ in range(20_000):
+        plausible.draw_network(evidence.networks, weights)
+        wins += weights[1] < weights[0]
+    assert wins / 20_000 == pytest.approx(truth, abs=0.01)
+
 
 @pytest.mark.parametrize(("count", "enough"), [(599, False), (600, True)])
 def test_the_leader_needs_six_over_rarest_samples(count, enough):
