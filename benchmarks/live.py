@@ -75,13 +75,13 @@ def events_of(kind, graph, side, seed):
     return []
 
 
-def excesses(kind, side, seed, learners):
+def excesses(kind, side, seed, learners, trips=TRIPS):
     """Return each learner's total excess. Trips start so far apart that none overlap."""
     pace = 1000 * side
     events = events_of(kind, grid(side, seed), side, seed)
     network = {"generate": "grid", "size": side, "seed": seed, "floors": bool(seed % 2)}
     scenario = {
-        "duration": TRIPS * pace,
+        "duration": trips * pace,
         "network": network | {"incidents": 0.2 * (seed % 4 >= 2)},
         "flows": [{"learner": each, "rate": 1 / pace, "arrivals": "regular"} for each in learners],
         "events": [event | {"time": max(0, event["time"] - 0.5) * pace} for event in events],
@@ -109,6 +109,13 @@ def excess_costs():
         show(side * side, "all changing", changing := sum(totals[kind] for kind in CHANGING))
         overall += changing
     show("all", "all changing", overall)
+
+
+def long_steady_runs(trips=30_000):
+    seeds = range(FIRST_SEED, FIRST_SEED + NETWORKS[5])
+    runs = [excesses("no change", 5, seed, ["pursuit", "thompson"], trips) for seed in seeds]
+    ours, thompson = np.mean(runs, axis=0)
+    print(f"25 nodes, no change for {trips:,} trips: {ours / thompson:.2f} of thompson's excess")
 
 
 def drive(router, problem, sampler, trips, factors):
@@ -207,3 +214,4 @@ def main():
     router_speed(families.get("chicago-sketch", []) + families.get("chicago-sketch-floor", []))
     dearest_trips(families)
     excess_costs()
+    long_steady_runs()

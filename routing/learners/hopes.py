@@ -23,7 +23,8 @@ def hopeful_costs(table: Floats, watch: Floats, now: float, alarms: float, hopes
             usual += table[edge, MEAN] - table[edge, FLOOR]
     usual = usual / tried if usual > 0 else 1e-100
     # The chance per trip that a given edge gets better: lower the longer all has been quiet.
-    hazard = 0.6 * (1 + alarms / 10) / ((now + 300) * max(1, tried))
+    quiet = now / (1 + alarms)
+    hazard = 0.5 * (1 + alarms / 10) / ((now + 300) * (1 + quiet / 1000) * max(1, tried))
     for edge in range(len(table)):
         if table[edge, COUNT] == 0:
             # Untried edges are at their floors, but trips that never report must not hold us.
@@ -38,9 +39,9 @@ def hopeful_costs(table: Floats, watch: Floats, now: float, alarms: float, hopes
 def _fresh_hope(table: Floats, watch: Floats, edge: int) -> float:
     """Return a little less than the mean excess, or the latest one if that is good news."""
     count, floor = table[edge, COUNT], table[edge, FLOOR]
-    error = math.sqrt(table[edge, SQUARES]) / count
-    worst_share = (table[edge, MAXIMUM] - table[edge, MEAN]) / max(1.0, count - 1)
-    margin = max(MARGIN * error, worst_share)  # One incident alone must not drive us away.
+    margin = MARGIN * math.sqrt(table[edge, SQUARES]) / count
+    if count > FEW_SAMPLES:  # Leave out the worst cost: one incident must not drive us away.
+        margin = max(margin, (table[edge, MAXIMUM] - table[edge, MEAN]) / (count - 1))
     hope = (table[edge, MEAN] - floor) * (1 - 0.25 / (count + 1)) - margin
     if count <= FEW_SAMPLES or watch[edge, FALL] > 1:
         hope = min(hope, watch[edge, LATEST] - floor)
