@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import routing
+from routing.learners.planning import plan_only
 from routing.learners.registry import LEARNERS, TOTALS_LEARNERS
 from routing.learners.walk import new_automata, pursue, walk_from
 from routing.network.sampling import Sampler
@@ -74,3 +75,15 @@ def test_pursuit_recovers_an_action_whose_rival_holds_everything_and_is_closed()
     task.usable[0] = False
     pursue(automata, np.array([1]), 0.9)
     assert automata.probabilities[:2] == pytest.approx([0.1, 0.9])
+
+
+@pytest.mark.parametrize(("rate", "share"), [(0.001, 1 - 0.999**1000), (None, 1)])
+def test_a_planned_route_is_rewarded_once_per_trip_and_the_automata_choose(rate, share):
+    graph = digraph(("a", "b", routing.uniform(0, 1)), ("a", "c", 9), ("c", "b", 9))
+    task = task_of(graph, "a", "b", rate=rate)
+    learner = LEARNERS["pursuit"].start(task)
+    learner.answer()
+    plan_only(learner._plan, np.array([1, 2]), 1000)
+    detours = sum(np.count_nonzero(learner.propose(task.source, 250).edges == 1) for _ in range(4))
+    assert learner.automata.probabilities[1] == pytest.approx(share, abs=0.01)
+    assert detours / 1000 == pytest.approx(share, abs=0.05)
