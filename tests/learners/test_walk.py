@@ -82,8 +82,8 @@ def test_a_planned_route_is_rewarded_once_per_trip_and_the_automata_choose(rate,
     graph = digraph(("a", "b", routing.uniform(0, 1)), ("a", "c", 9), ("c", "b", 9))
     task = task_of(graph, "a", "b", rate=rate)
     learner = LEARNERS["pursuit"].start(task)
-    learner.answer()
-    plan_only(learner._plan, np.array([1, 2]), 1000)
-    detours = sum(np.count_nonzero(learner.propose(task.source, 250).edges == 1) for _ in range(4))
-    assert learner.automata.probabilities[1] == pytest.approx(share, abs=0.01)
-    assert detours / 1000 == pytest.approx(share, abs=0.05)
+    learner.answer()  # The direct edge is untried, so the automata now point along the detour.
+    plan_only(learner._plan, np.array([0]), 1000)
+    direct = sum(np.count_nonzero(learner.propose(task.source, 250).edges == 0) for _ in range(4))
+    assert learner.automata.probabilities[0] == pytest.approx(share, abs=0.01)
+    assert direct / 1000 == pytest.approx(share, abs=0.05)
