@@ -5,10 +5,16 @@ import math
 import numpy as np
 
 from routing.learners import estimates
-from routing.learners.plausible import LANES, find_challengers, new_networks, shape_networks
+from routing.learners.plausible import (
+    LANES,
+    find_challengers,
+    new_networks,
+    shape_networks,
+    write_low_costs,
+)
 from routing.learners.protocol import Answer, State, Task, columns
 from routing.learners.routes import Routes, new_routes
-from routing.network.paths import distances_from, new_tree, route_from
+from routing.network.paths import EVERY_NODE, distances_from, new_tree, route_from, search
 from routing.randomness import PLAUSIBLE_COSTS, new_stream
 
 _NOWHERE = new_routes(0, 0)
@@ -29,9 +35,10 @@ class Evidence:
         self.draws = math.ceil(3 / (1 - task.settings.confidence) - 1e-6)
         if task.live:  # The caller may ask after every trip, and so gets many chances at a fluke.
             self.draws *= 10
-        self.tree = new_tree(self.arcs)
+        self.tree = new_tree(self.arcs)  # Every node's plausible way, as of the last challenge.
         self.networks = new_networks(self.arcs, new_stream(task.seed, PLAUSIBLE_COSTS))
-        self._weights = np.empty(len(self.table))
+        self._weights, self._leader_tree = np.empty(len(self.table)), new_tree(self.arcs)
+        self._tree_is_current = False
         self._reviewed: tuple[int, int] | None = None
         self._bounded_from, self._floors = -1, np.empty(0)
 
@@ -50,21 +57,27 @@ class Evidence:
             return
         estimates.mean_costs(self.table, self._weights)
         self.leader = route_from(
-            task.topology, task.usable, self._weights, origin, task.target, self.tree, True
+            task.topology, task.usable, self._weights, origin, task.target, self._leader_tree
         )
         self.least_count = estimates.summarise(self.table, self.leader)[0]
         shape_networks(self.networks, self.table, self.leader)
         if task.live or self._bounded_from != origin:  # Live costs can lower a floor.
             self._bound_ahead(origin)
-        self._reviewed = origin, task.changes
+        self._reviewed, self._tree_is_current = (origin, task.changes), False
 
     def challenge(self, draws: int, tolerance: float, found: Routes, settle_for: int) -> int:
         """Draw up to LANES plausible networks; collect and count the leader's defeats."""
         if not len(self.leader):
             return 0
-        search = self.arcs, self.task.usable, self.networks, self.tree.order[: self.tree.size[0]]
+        arcs, usable, networks, tree = self.arcs, self.task.usable, self.networks, self.tree
+        if not self._tree_is_current:
+            # The leader's tree shuns untried edges, so sweeps in its order would settle slowly.
+            write_low_costs(networks, self._weights)
+            search(arcs, usable, self._weights, self.task.target, EVERY_NODE, tree)
+            self._tree_is_current = True
+        order, lanes = tree.order[: tree.size[0]], min(draws, LANES)
         return find_challengers(
-            *search, self.leader, tolerance, min(draws, LANES), settle_for, found
+            arcs, usable, networks, order, self.leader, tolerance, lanes, settle_for, found
         )
 
     def is_enough(self, found: Routes = _NOWHERE) -> bool:

@@ -131,6 +131,13 @@ def draw_network(networks: Networks, weights: Floats) -> None:
 
 
 @kernel
+def write_low_costs(networks: Networks, weights: Floats) -> None:
+    """Write each edge's cost as a best route tends to meet it: a little below its median."""
+    for edge in range(len(weights)):
+        weights[edge] = _gamma_cost(networks, edge, -0.7)
+
+
+@kernel
 def _redraw(networks: Networks) -> None:
     networks.scramble[0] = next_bits(networks.stream) | np.uint64(1)
     networks.scramble[1] = next_bits(networks.stream)
@@ -138,11 +145,16 @@ def _redraw(networks: Networks) -> None:
 
 @kernel
 def _cost(networks: Networks, edge: int, slot: np.uint64) -> float:
+    delay = networks.shape[edge, DELAY] * networks.noise[1, slot]
+    return _gamma_cost(networks, edge, networks.noise[0, slot]) + delay
+
+
+@kernel
+def _gamma_cost(networks: Networks, edge: int, normal: float) -> float:
     """Return the floor plus a gamma draw, made by Wilson and Hilferty's cube of a normal one."""
     skew = networks.shape[edge, SKEW]
-    root = max(0.0, 1.0 + skew * (networks.noise[0, slot] - skew))
-    drawn = networks.shape[edge, LOWEST] + networks.shape[edge, EXCESS] * root * root * root
-    return drawn + networks.shape[edge, DELAY] * networks.noise[1, slot]
+    root = max(0.0, 1.0 + skew * (normal - skew))
+    return networks.shape[edge, LOWEST] + networks.shape[edge, EXCESS] * root * root * root
 
 
 @kernel

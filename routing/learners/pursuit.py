@@ -54,16 +54,19 @@ class Pursuit:
         evidence, pool = self._evidence, self._pool
         evidence.review(self.task.source)
         table, leader = evidence.table, evidence.leader
-        # A walk that slips off its route must find every automaton pointing at the target.
-        pursue(self.automata, evidence.tree.next_edge, sure_rate(len(leader)))
-
         rivals = weigh_rivals(pool, table, leader, POOL_SIZE)
         lacking = int(evidence.required - evidence.least_count)
+        confirmed = False
         if not rivals and lacking <= 0:
-            if evidence.is_enough(pool.rivals):
-                return 0
+            confirmed = evidence.is_enough(pool.rivals)
         elif rivals < FEW_RIVALS:
             evidence.challenge(LANES, pool.tolerance, pool.rivals, settle_for=LANES // 2)
+
+        # A walk that slips off its route must find every automaton pointing at the target.
+        for edges in (evidence.tree.next_edge, leader):
+            pursue(self.automata, edges, sure_rate(len(leader)))
+        if confirmed:
+            return 0
         if pool.rivals.size[0] > rivals:
             rivals = weigh_rivals(pool, table, leader, rivals)
         if not rivals:

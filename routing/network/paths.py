@@ -30,7 +30,7 @@ def new_tree(arcs: Arcs) -> Tree:
     nodes, entries = len(arcs.first) - 1, len(arcs.head) + 2
     return Tree(
         np.empty(nodes),
-        np.empty(nodes, np.int64),
+        np.full(nodes, NO_EDGE),
         np.empty(nodes, np.int64),
         np.zeros(1, np.int64),
         np.empty(nodes, np.int64),
