@@ -35,6 +35,7 @@ _SIGNS = {
     "DIMACS": r"(?im)^[ \t]*p[ \t]+(sp|max|min|edge|tw)([ \t]+\d+){2}[ \t]*$|\A(a( \d+){3}\n){2}",
     "Matrix Market": r"\A%%MatrixMarket",
     "Pajek": r"(?im)^\*vertices\b",
+    "Graphviz": r"(?im)^[ \t]*(strict +)?(di)?graph( +(\w+|\".*\"))?\s*\{",
 }
 
 

@@ -82,6 +82,8 @@ class Topology:
                 choices = ", ".join(repr(self.nodes[number]) for number in matches[:10])
                 raise UnknownNodeError(f"{name!r} names several nodes; use one of {choices}")
         near = suggestion(name, [*self.nodes, *filter(None, self.labels)])
+        if not near and self.nodes:  # A sample shows ids where names were typed, or garbled text.
+            near = f" Its nodes include {', '.join(f'{node!r:.40}' for node in self.nodes[:3])}."
         raise UnknownNodeError(f"the network has no node {name!r}.{near}")
 
     def find_edges(self, u: Hashable, v: Hashable, key: Hashable = None) -> list[int]:

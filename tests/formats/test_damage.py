@@ -53,6 +53,7 @@ REFUSED = {
     "entities": (BOMB, "entity"),
     "entities in UTF-16": (BOMB.encode("utf-16"), "entity"),
     "other XML": ("<?xml version='1.0'?><gexf/>", "not GraphML"),
+    "Graphviz": ("digraph roads {\n a -> b [weight=1];\n}\n", "Graphviz files are not supported"),
     "Matrix Market": ("%%MatrixMarket matrix coordinate real\n2 2 1\n1 2 5\n", "not supported"),
     "deep JSON": ("[" * 100_000, "nested too deeply"),
     "deep GML": ("graph [" + " a [\n" * 100_000, "nested too deeply"),

@@ -183,6 +183,8 @@ def test_nodes_are_found_by_text_or_unique_label_and_near_names_are_suggested():
     assert routing.solve(graph, 3, "Ko\u0308ln").path == [3, "Köln"]
     with pytest.raises(routing.UnknownNodeError, match="Did you mean 'Bonn'"):
         routing.solve(graph, "bon", 3)
+    with pytest.raises(routing.UnknownNodeError, match="Its nodes include 1, 2, 3"):
+        routing.solve(graph, "Warsaw", 3)
     with pytest.raises(routing.UnknownNodeError, match="several"):
         routing.solve(graph, 1, "twin")
     with pytest.raises(routing.NoRouteError, match="no route from 3 to 1"):
