@@ -67,6 +67,7 @@ def dask_pool(parcel: bytes, address: str) -> Iterator[Pool]:
             # it. The result of a task stays with the scheduler, for those who join later.
             shared = client.submit(bytes, parcel, pure=False)
         try:
+            _copy_to_every_worker(client, shared)
             yield Pool(
                 client.get_executor(pure=False),
                 lambda: max(1, sum(client.nthreads().values())),
@@ -78,6 +79,12 @@ def dask_pool(parcel: bytes, address: str) -> Iterator[Pool]:
             if isinstance(error, CancelledError) or client.status != "running":
                 raise ConnectionError(f"lost the Dask scheduler at {address}") from error
             raise
+
+
+def _copy_to_every_worker(client: Any, shared: Any) -> None:
+    """Dask gives a task to a worker that holds its data, so any other would idle for a while."""
+    anywhere = {"allow_other_workers": True, "pure": False}  # In case that worker has just left.
+    client.gather([client.submit(len, shared, workers=[w], **anywhere) for w in client.nthreads()])
 
 
 @contextmanager
