@@ -117,6 +117,14 @@ def test_one_timeout_does_not_drive_trips_away():
     assert drive(router, 500, cost).count("b") > 450
 
 
+@pytest.mark.parametrize("incident", [100, 60_000])
+@pytest.mark.parametrize("usual_before", [0, 1, 5, 20])
+def test_an_early_incident_does_not_shut_an_edge_out(incident, usual_before):
+    router, cost = Router(nx.complete_graph(6), 0, 1, seed=1), noisy(1)
+    router.remember([(0, 1, cost(0, 1)) for _ in range(usual_before)] + [(0, 1, incident)])
+    assert drive(router, 3000, cost)[-500:].count(1) > 450
+
+
 @pytest.mark.parametrize("mean", [2, 15])
 def test_best_does_not_jump_to_a_far_worse_route_while_an_edge_is_measured_afresh(mean):
     router, cost = Router(diamond(), "a", "d", seed=1), noisy(2, b=mean, c=100)
@@ -251,7 +259,8 @@ def test_an_undirected_edge_closes_both_ways():
 
 
 def test_past_measurements_as_rows_or_as_a_table():
-    rows = [("a", "b", 9), ("b", "d", 1), ("c", "d", 1), *(("a", "c", n / 25) for n in range(101))]
+    rows = [("a", "b", 9), ("a", "b", 8), ("b", "d", 1), ("c", "d", 1)]
+    rows += [("a", "c", n / 25) for n in range(101)]
     table = digraph(
         *((u, v, routing.empirical(c for *e, c in rows if e == [u, v])) for u, v, _ in rows)
     )
