@@ -202,8 +202,8 @@ def scenario_speed():
 
     network = {"generate": "grid", "size": 5, "seed": FIRST_SEED}
     run = partial(routing.run, {"duration": 50_000, "network": network, "flows": [{}]}, seed=1)
-    hops = sum(trip.hops for trip in run().trips) / least_time(run, repeats=5)
-    events = 400_000 / least_time(bare, repeats=5)
+    times = [[least_time(each, repeats=1) for each in (run, bare)] for _ in range(9)]  # In turns.
+    hops, events = [sum(trip.hops for trip in run().trips), 400_000] / np.min(times, axis=0)
     print(f"A scenario runs {hops:,.0f} hops/s, {hops / events:.2f} of bare simpy's events")
 
 

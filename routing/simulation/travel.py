@@ -74,9 +74,10 @@ class Traffic:
             clock.process(self._travel())
 
     def _travel(self) -> Process:
+        """Take a trip. Hops with no queue and no change of the network between share one sleep."""
         world, clock = self.world, self.world.clock
         timeout, is_open, queues = clock.timeout, world.is_open, world.queues
-        blocks, means = world.blocks, world.means
+        blocks, means, upcoming = world.blocks, world.means, world.upcoming
         departed, best = clock.now, self._least_cost(self.task.source)
         taken: Route = ()
         expected, legs, arrived = 0.0, [], False
@@ -85,25 +86,31 @@ class Traffic:
             route, memo = choice
             costs: list[float] = []
             legs.append((route, memo, costs))
+            now, ahead = clock.now, 0.0
             for edge in route:
+                queue = queues[edge]
+                if ahead and (queue or now + ahead >= upcoming[0]):
+                    yield timeout(ahead)
+                    now, ahead = clock.now, 0.0
                 if not is_open[edge]:
                     break
-                if queue := queues[edge]:
-                    joined = clock.now
+                if queue:
                     with queue.request() as turn:
                         yield turn
                         if not is_open[edge]:
                             break
                         yield timeout((blocks[edge] or world.refill(edge)).pop())
-                    costs.append(max(clock.now - joined, float(world.topology.floor[edge])))
+                    costs.append(max(clock.now - now, float(world.topology.floor[edge])))
+                    now = clock.now
                 else:
                     costs.append(cost := (blocks[edge] or world.refill(edge)).pop())
                     expected += means[edge]
-                    yield timeout(cost)
-            else:
-                taken, arrived = taken + route, True
-                break
+                    ahead += cost
+            if ahead:
+                yield timeout(ahead)
             taken += route[: len(costs)]
+            if arrived := len(costs) == len(route):
+                break
             costs += [math.nan] * (len(route) - len(costs))
             choice = self._choose(int(world.topology.arcs.tail[edge]))
         self._reports += legs

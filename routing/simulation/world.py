@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Generator, Hashable
+from heapq import heappop, heappush
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -42,6 +43,7 @@ class World:
         self.means: list[float] = first.means.tolist()
         self.blocks: list[list[float]] = [[] for _ in self.means]
         self.queues: list[simpy.Resource | None] = [None] * len(self.means)
+        self.upcoming = [math.inf]  # A heap of the times at which the network will change.
         self.happenings: list[Happening] = []
         self.listeners: list[Callable[[bool], None]] = []  # Told whether edges closed or opened.
 
@@ -100,8 +102,13 @@ class World:
                 raise InputError(f"this factor takes it below its floor of {floor:g}")
         return edge, event.factor or 1.0
 
+    def _await_change(self, wait: float) -> Process:
+        heappush(self.upcoming, self.clock.now + wait)
+        yield self.clock.timeout(wait)
+        heappop(self.upcoming)
+
     def _happen(self, event: Event, sources: dict[int, tuple[int, float]]) -> Process:
-        yield self.clock.timeout(event.time)
+        yield from self._await_change(event.time)
         label = event.label or f"{event.action} {self._name(list(sources))}"
         self.happenings.append(Happening(event.time, label, scheduled=True))
         if event.action != "change":
@@ -135,7 +142,7 @@ class World:
             )
             if self.clock.now + wait > self.duration:
                 return
-            yield self.clock.timeout(wait)
+            yield from self._await_change(wait)
             is_up = not is_up
             label = f"{'repair' if is_up else 'failure'} {self._name(edges[:1])}"
             self.happenings.append(Happening(self.clock.now, label, scheduled=False))

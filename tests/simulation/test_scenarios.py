@@ -56,6 +56,31 @@ def test_changes_are_not_announced_and_a_factor_applies_to_the_first_weight():
     assert [trip.oracle_cost for trip in outcome.trips] == [2, 2, 5, 5, 5, 4, 4, 4, 2, 2]
 
 
+def test_each_hop_meets_the_network_as_it_is_when_the_traveller_gets_there():
+    chain = [["a", "x", 1], ["x", "y", 1], ["y", "z", 1], ["z", "c", 1]]
+    events = [event(4, "change", "z", "c", factor=3), event(5.5, "change", "y", "z", factor=5)]
+    outcome = routing.run(scenario(chain, duration=6, events=events))
+    assert [trip.time for trip in outcome.trips] == [6, 6, 6, 10, 10, 10]
+
+
+def test_a_failure_stops_travellers_who_set_out_before_it():
+    failures = [{"mean_uptime": 30, "mean_repair": 10, "path": ["b", "c"]}]
+    tables = scenario([["a", "b", 50], ["b", "c", 1]], duration=2000, failures=failures)
+    outcome = routing.run(tables, seed=1)
+
+    def is_down(time):
+        return sum(change.time <= time for change in outcome.events) % 2 == 1
+
+    expected = [is_down(trip.departed) or is_down(trip.departed + 50) for trip in outcome.trips]
+    assert [trip.stranded for trip in outcome.trips] == expected
+
+
+def test_a_queue_is_joined_on_reaching_it():
+    queues = [{"capacity": 1, "path": ["b", "x"]}]
+    outcome = routing.run(scenario([["a", "b", 5], ["b", "x", 2], ["x", "c", 3]], queues=queues))
+    assert [trip.time for trip in outcome.trips] == list(range(10, 20))
+
+
 def test_feedback_arrives_when_the_traveller_does():
     heard = []
 
