@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,17 +16,17 @@ from routing.files import printable
 def say(*lines: str) -> None:
     """Print lines on standard output."""
     for line in lines:
-        typer.echo(printable(line))
+        _write(printable(line))
 
 
 def complain(message: str) -> None:
     """Print a message on standard error, which `--json` leaves free."""
-    typer.echo("\n".join(map(printable, message.split("\n"))), err=True)
+    _write("\n".join(map(printable, message.split("\n"))), err=True)
 
 
 def say_json(document: Any) -> None:
     """Print one strict JSON object: a number that is not finite becomes null."""
-    typer.echo(json.dumps(_finite(document), allow_nan=False, default=str))
+    _write(json.dumps(_finite(document), allow_nan=False, default=str))
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -70,6 +71,13 @@ def compile_notice() -> Iterator[None]:
 
     with event.install_listener("numba:compile", Notice()):
         yield
+
+
+def _write(text: str, err: bool = False) -> None:
+    try:
+        typer.echo(text, err=err)
+    except BrokenPipeError:  # The reader has seen enough, as `head` does. Files are still due.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 
 
 def _finite(value: Any) -> Any:

@@ -142,3 +142,16 @@ def test_kernels_can_be_debugged_as_plain_python():
     )
     compiled = routing.solve(routing.load("fig1"), seed=1, rarest=0.1)
     assert (json.loads(run.stdout)["trips"], run.stderr) == (compiled.trips, b"")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "file"),
+    [("solve fig1 --plot route.png", "route.png"), ("run congestion --out .", "timeline.png")],
+)
+def test_files_are_saved_though_nobody_reads_the_output(arguments, file, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = subprocess.run([*COMMAND, *arguments.split()], stdout=writer, stderr=writer, cwd=tmp_path)
+    os.close(writer)
+    assert run.returncode == 0
+    assert (tmp_path / file).read_bytes().startswith(b"\x89PNG")
