@@ -10,6 +10,7 @@ import simpy
 
 import routing
 from benchmarks.families import FIRST_SEED, best_edges, mean_weight, plain, shared_families
+from benchmarks.overheads import timed
 from routing.network.paths import shortest_path
 from routing.network.sampling import Sampler
 from routing.randomness import new_stream
@@ -175,20 +176,11 @@ def router_speed(cases):
             seconds += perf_counter() - started
         means = nx.DiGraph()
         means.add_weighted_edges_from((*e[:2], mean_weight(*e)) for e in graph.edges(data=True))
-        search = least_time(partial(nx.dijkstra_path, means, source, target), repeats=20)
+        search = min(timed(nx.dijkstra_path, means, source, target)[1] for _ in range(20))
         share = seconds / 1000 / search
         print(
             f"choose + observe, first 1,000 trips: {1e3 * seconds:.0f} us, {share:.2f} of Dijkstra"
         )
-
-
-def least_time(function, repeats):
-    times = []
-    for _ in range(repeats):
-        started = perf_counter()
-        function()
-        times.append(perf_counter() - started)
-    return min(times)
 
 
 def scenario_speed():
@@ -202,7 +194,7 @@ def scenario_speed():
 
     network = {"generate": "grid", "size": 5, "seed": FIRST_SEED}
     run = partial(routing.run, {"duration": 50_000, "network": network, "flows": [{}]}, seed=1)
-    times = [[least_time(each, repeats=1) for each in (run, bare)] for _ in range(9)]  # In turns.
+    times = [[timed(each)[1] for each in (run, bare)] for _ in range(9)]  # In turns.
     hops, events = [sum(trip.hops for trip in run().trips), 400_000] / np.min(times, axis=0)
     print(f"A scenario runs {hops:,.0f} hops/s, {hops / events:.2f} of bare simpy's events")
 

@@ -10,7 +10,7 @@ import typer
 from routing.cli.compare import compare
 from routing.cli.generate import generate
 from routing.cli.info import info
-from routing.cli.printing import complain
+from routing.cli.printing import complain, say
 from routing.cli.reproduce import reproduce
 from routing.cli.run import run
 from routing.cli.solve import solve
@@ -32,7 +32,7 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        typer.echo(f"stochroute {version('stochroute')}")
+        say(f"stochroute {version('stochroute')}")
         raise typer.Exit
 
 

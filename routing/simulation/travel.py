@@ -80,7 +80,7 @@ class Traffic:
         blocks, means, upcoming = world.blocks, world.means, world.upcoming
         departed, best = clock.now, self._least_cost(self.task.source)
         taken: Route = ()
-        expected, legs, arrived = 0.0, [], False
+        expected, legs = 0.0, []
         choice = self._ready.popleft() if self._ready else self._choose(self.task.source)
         while choice:
             route, memo = choice
@@ -109,12 +109,12 @@ class Traffic:
             if ahead:
                 yield timeout(ahead)
             taken += route[: len(costs)]
-            if arrived := len(costs) == len(route):
+            if len(costs) == len(route):
                 break
             costs += [math.nan] * (len(route) - len(costs))
             choice = self._choose(int(world.topology.arcs.tail[edge]))
         self._reports += legs
-        reroutes = len(legs) - 1 if legs else 0
+        arrived, reroutes = choice is not None, len(legs) - 1 if legs else 0
         self.journeys.append((departed, clock.now, arrived, taken, expected, best, reroutes))
 
     def _choose(self, origin: int) -> tuple[Route, Any] | None:
